@@ -1,0 +1,1 @@
+"""JAX in, results out: solvers, surfaces, descent and model selection."""

@@ -1,0 +1,1 @@
+"""Data sets: in memory, from tables, bundled and synthetic."""

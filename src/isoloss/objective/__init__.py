@@ -1,0 +1,1 @@
+"""Losses, penalties, constraints and models, as pure JAX functions."""

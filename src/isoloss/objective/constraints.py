@@ -1,0 +1,74 @@
+"""Balls that the weights must stay inside."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+from isoloss.objective.losses import magnitude
+from isoloss.objective.pytrees import check_field, traced_fields
+
+
+@dataclass(frozen=True)
+class Ball:
+    """The weights whose norm is at most `radius`, which may be traced."""
+
+    radius: Any
+
+    def __post_init__(self) -> None:
+        check_field(self, "radius", least=0)
+
+    def norm(self, weights: ArrayLike) -> jax.Array:
+        raise NotImplementedError
+
+    def project(self, weights: ArrayLike) -> jax.Array:
+        """The nearest point of the ball."""
+        raise NotImplementedError
+
+
+@traced_fields
+@dataclass(frozen=True)
+class L1Ball(Ball):
+    """‖w‖₁ ≤ t: the diamond."""
+
+    def norm(self, weights: ArrayLike) -> jax.Array:
+        return jnp.sum(magnitude(jnp.asarray(weights)))
+
+    def project(self, weights: ArrayLike) -> jax.Array:
+        # Not optax's projection, which divides by the radius and so is NaN for a ball of radius 0.
+        weights = jnp.asarray(weights)
+        sizes = magnitude(weights)
+        largest_first = jnp.sort(sizes.ravel())[::-1]
+        counts = jnp.arange(1, sizes.size + 1).astype(sizes.dtype)
+        threshold = jnp.max((jnp.cumsum(largest_first) - self.radius) / counts)
+        shrunk = jnp.where(sizes > threshold, weights - jnp.sign(weights) * threshold, 0.0)
+        return jnp.where(threshold > 0, shrunk, weights)
+
+    def __str__(self) -> str:
+        return f"‖w‖₁ ≤ {self.radius:.3g}"
+
+
+@traced_fields
+@dataclass(frozen=True)
+class L2Ball(Ball):
+    """‖w‖₂ ≤ t: the circle."""
+
+    def norm(self, weights: ArrayLike) -> jax.Array:
+        return jnp.sqrt(jnp.sum(jnp.square(jnp.asarray(weights))))
+
+    def project(self, weights: ArrayLike) -> jax.Array:
+        weights = jnp.asarray(weights)
+        outside = self.norm(weights) > self.radius
+        # The norm has no gradient at 0, so take it only of points outside.
+        return jnp.where(
+            outside, weights * (self.radius / self.norm(jnp.where(outside, weights, 1.0))), weights
+        )
+
+    def __str__(self) -> str:
+        return f"‖w‖₂ ≤ {self.radius:.3g}"
+
+
+def describe(constraint: Any) -> str:
+    return str(constraint) if isinstance(constraint, Ball) else f"w in {type(constraint).__name__}"

@@ -1,0 +1,313 @@
+"""J(params) = mean loss + penalty(weights), for any model."""
+
+import copy
+import hashlib
+import itertools
+import re
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, NamedTuple, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from isoloss import checks, limits
+from isoloss.data.dataset import Dataset
+from isoloss.objective import constraints, penalties
+from isoloss.objective.precision import precision_of
+from isoloss.objective.pytrees import Opaque, PyTree, box, is_numeric, is_traced, trainable, unbox
+
+
+class Batch(NamedTuple):
+    """Rows of a `Dataset`, as a loss function gets them."""
+
+    X: Any
+    y: Any
+
+
+class Problem:
+    """Any differentiable model.
+
+    `loss_fn(params)`, or with data `loss_fn(params, batch)`, returns the mean loss. `data` is a `Dataset`
+    or a pytree of arrays with rows first. `penalized` is a mask as in optax: by default the whole of a
+    single array, else the leaves of two or more dimensions. `training_loss(params, batch, key)`, if given,
+    is the noisy loss (with dropout, say) that `descend` follows.
+
+    A problem is a pytree whose leaves are its numbers, so it can be an argument of `jit`, `vmap` or `grad`.
+    """
+
+    # A subclass adds its own attributes to these, which say what passes through `jit` and how.
+    _TRACED: tuple[str, ...] = ("params", "data", "loss_fn", "training_loss", "penalty", "constraint")
+    _STATIC: tuple[str, ...] = ("_mask", "_fixed_leaves", "_structure", "code_digest")
+    # Words for captions stay outside `jit`, or each new one would recompile.
+    dataset: Dataset | None = None
+    name: str = ""
+
+    def __init__(
+        self,
+        loss_fn: Callable[..., Any],
+        params: PyTree,
+        *,
+        data: Dataset | PyTree = None,
+        penalty: Callable[[Any], Any] | None = None,
+        constraint: Any = None,
+        penalized: PyTree = None,
+        training_loss: Callable[..., Any] | None = None,
+        name: str = "",
+    ) -> None:
+        if not callable(loss_fn):
+            raise TypeError(f"loss_fn must be a function of the parameters, got {loss_fn!r}")
+        self.loss_fn, self.training_loss, self.name = loss_fn, training_loss, name
+        self.penalty: Any = penalty
+        self.constraint = constraint
+        self.params = trainable(params)
+        leaves, self._structure = jax.tree.flatten(params)
+        self._fixed_leaves = tuple(None if is_numeric(leaf) else Opaque(leaf) for leaf in leaves)
+        self._mask = _penalized_leaves(params, penalized)
+        self._set_data(data)
+        self._check()
+
+    def __init_subclass__(cls) -> None:
+        jax.tree_util.register_pytree_node_class(cls)
+
+    def objective(self, params: PyTree) -> jax.Array:
+        """J: the mean loss on all rows plus the penalty. A constraint adds nothing."""
+        return self.loss(params) + self.penalty_value(params)
+
+    def loss(self, params: PyTree, batch: PyTree = None, key: jax.Array | None = None) -> jax.Array:
+        """The mean loss on `batch`, by default all rows. With a `key`, the training loss if there is one."""
+        model = self._whole_model(params)
+        # As JAX arrays, the rows can be indexed by traced values and take the caller's precision.
+        rows = jax.tree.map(jnp.asarray, self.data if batch is None else batch)
+        if key is not None and self.training_loss is not None:
+            return self.training_loss(model, rows, key)
+        return self.loss_fn(model) if self.data is None else self.loss_fn(model, rows)
+
+    def penalty_value(self, params: PyTree) -> Any:
+        return 0.0 if self.penalty is None else self.penalty(self.weights(params))
+
+    def weights(self, params: PyTree) -> jax.Array:
+        """What a penalty or constraint sees: the one penalised leaf, or several joined into a vector."""
+        chosen = list(itertools.compress(_numeric_leaves(params), self._mask))
+        return jnp.asarray(chosen[0]) if len(chosen) == 1 else jnp.concatenate([*map(jnp.ravel, chosen)])
+
+    def with_weights(self, params: PyTree, weights: jax.Array) -> PyTree:
+        """`params` with its penalised leaves taken from `weights`: the inverse of `weights`."""
+        leaves, structure = jax.tree.flatten(params)
+        flat, offset = jnp.ravel(weights), 0
+        for index in np.flatnonzero(self._mask):
+            leaf = jnp.asarray(leaves[index])
+            leaves[index] = flat[offset : offset + leaf.size].reshape(leaf.shape).astype(leaf.dtype)
+            offset += leaf.size
+        return structure.unflatten(leaves)
+
+    @property
+    def penalized(self) -> PyTree:
+        """A bool for each leaf of `params`, fit to be an optax mask."""
+        return jax.tree.structure(self.params).unflatten(self._mask)
+
+    @property
+    def rows(self) -> int | None:
+        return None if self.data is None else len(jax.tree.leaves(self.data)[0])
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other `params`, `data`, `penalty` or `constraint`, any of which may be traced."""
+        other = copy.copy(self)
+        for name, value in changes.items():
+            checks.one_of("what is replaced", name, ("params", "data", "penalty", "constraint"))
+            if name == "data":
+                other._set_data(value)
+            else:
+                setattr(other, name, self.like_params(value, "params") if name == "params" else value)
+        other._check()
+        return other
+
+    def like_params(self, tree: PyTree, name: str) -> PyTree:
+        """`tree` with the structure and dtypes of `params`, or an error that says how it differs."""
+        own, structure = jax.tree.flatten(self.params)
+        is_sequence_for_array = jax.tree_util.treedef_is_leaf(structure) and isinstance(tree, list | tuple)
+        if is_sequence_for_array:
+            tree = jnp.asarray(tree) if is_traced(tree) else np.asarray(tree)
+        try:
+            given = structure.flatten_up_to(_only_numbers(tree))
+        except ValueError:
+            raise ValueError(
+                f"{name} must be shaped like {structure}, got {jax.tree.structure(tree)}"
+            ) from None
+        leaves = [(jnp if is_traced(leaf) else np).asarray(leaf) for leaf in given]
+        expected, actual = ([leaf.shape for leaf in side] for side in (own, leaves))
+        if expected != actual:
+            raise ValueError(f"{name} must have leaves of shapes {expected}, got {actual}")
+        return structure.unflatten(
+            leaf if is_traced(leaf) else leaf.astype(model.dtype)
+            for leaf, model in zip(leaves, own, strict=True)
+        )
+
+    def describe_loss(self) -> str:
+        name = getattr(self.loss_fn, "__name__", "")
+        return self.name or (name if name.isidentifier() else "loss")
+
+    def describe_objective(self) -> str:
+        text = f"J = {self.describe_loss()}"
+        if self.penalty is not None:
+            text += f" + {penalties.describe(self.penalty)}"
+        if self.constraint is not None:
+            text += f" with {constraints.describe(self.constraint)}"
+        return text
+
+    def describe_data(self) -> str:
+        if self.data is None:
+            return ""
+        parts = [f"n = {self.rows:,}"]
+        if self.dataset is not None:
+            parts = [
+                self.dataset.name,
+                *parts,
+                "standardised" if self.dataset.is_standardized else "raw units",
+            ]
+        return ", ".join(filter(None, parts))
+
+    def describe(self) -> str:
+        return "; ".join(filter(None, [self.describe_objective(), self.describe_data()]))
+
+    def __repr__(self) -> str:
+        return f"<Problem: {'traced' if is_traced(self) else self.describe()}>"
+
+    def tree_flatten(self) -> tuple[list[Any], tuple[Any, ...]]:
+        traced = [getattr(self, name) for name in self._TRACED]
+        return [*traced[:2], *map(box, traced[2:])], tuple(getattr(self, name) for name in self._STATIC)
+
+    @classmethod
+    def tree_unflatten(cls, static: tuple[Any, ...], traced: Any) -> Self:
+        problem = object.__new__(cls)
+        vars(problem).update(zip(cls._STATIC + cls._TRACED, (*static, *map(unbox, traced)), strict=True))
+        return problem
+
+    def _whole_model(self, params: PyTree) -> PyTree:
+        if not any(self._fixed_leaves):
+            return jax.tree.map(jnp.asarray, params, is_leaf=lambda node: self._structure.num_nodes == 1)
+        numbers = map(jnp.asarray, _numeric_leaves(params))
+        return self._structure.unflatten(
+            fixed.value if fixed else next(numbers) for fixed in self._fixed_leaves
+        )
+
+    def _set_data(self, data: Dataset | PyTree) -> None:
+        if isinstance(data, Dataset):
+            self.dataset, self.data = data, self._batch_of(data)
+            return
+        self.dataset = None
+        self.data = jax.tree.map(lambda leaf: leaf if is_traced(leaf) else np.asarray(leaf), data)
+        if data is not None:
+            _check_rows(self.data)
+
+    def _batch_of(self, dataset: Dataset) -> Batch:
+        return Batch(dataset.X, dataset.y)
+
+    def _has_users_code(self) -> bool:
+        return True
+
+    def _check(self) -> None:
+        leaves = jax.tree.leaves(self.params)
+        if not any(leaf.size for leaf in leaves):
+            raise ValueError("params must hold at least one number, got none")
+        if not is_traced(leaves) and not all(np.isfinite(leaf).all() for leaf in leaves):
+            raise ValueError("params must be finite, got NaN or infinity")
+        if self.penalty is not None and (not callable(self.penalty) or isinstance(self.penalty, type)):
+            hint = "; pass a ball as constraint=" if hasattr(self.penalty, "project") else ""
+            raise TypeError(f"penalty must be a function such as L1(0.1), got {self.penalty!r}{hint}")
+        if self.constraint is not None and not hasattr(self.constraint, "project"):
+            raise TypeError(
+                f"constraint must have .project(weights), as L1Ball(1) has; got {self.constraint!r}"
+            )
+        if not any(self._mask) and (self.penalty is not None or self.constraint is not None):
+            raise ValueError(
+                "no parameter is penalised: by default only leaves of two or more dimensions are; "
+                "pass penalized=True, or a mask shaped like params"
+            )
+        self.code_digest = self._digest_of_code() if self._has_users_code() else ""
+
+    def _digest_of_code(self) -> str:
+        """Trace the user's functions once, to check them and to tell them from their earlier selves.
+
+        `jit` knows a function by identity, so without this a function that reads a global would keep
+        the value that the global had when it was first compiled.
+        """
+
+        def everything(problem: Problem) -> list[Any]:
+            params = problem.params
+            outputs = [problem.loss(params), problem.penalty_value(params)]
+            for name, output in zip(("loss_fn", "penalty"), outputs, strict=True):
+                if not is_numeric(output) or jnp.shape(output) != ():
+                    got = f"shape {output.shape}" if is_numeric(output) else type(output).__name__
+                    raise ValueError(f"{name} must return one number (a scalar), got {got}")
+            if problem.constraint is not None:
+                outputs.append(problem.constraint.project(problem.weights(params)))
+            if problem.training_loss is not None:
+                outputs.append(problem.loss(params, key=jax.random.key(0)))
+            return outputs
+
+        self.code_digest = ""
+        with nullcontext() if is_traced(self) else precision_of(self.params):
+            traced = jax.make_jaxpr(everything)(self)
+        digest = hashlib.sha256(re.sub(r"0x[0-9a-f]+", "", str(traced.jaxpr)).encode())
+        for constant in traced.consts:
+            is_plain = not is_traced(constant) and not jnp.issubdtype(constant.dtype, jax.dtypes.prng_key)
+            digest.update(np.asarray(constant).tobytes() if is_plain else str(id(constant)).encode())
+        return digest.hexdigest()
+
+
+jax.tree_util.register_pytree_node_class(Problem)
+
+
+def require_problem(value: Any) -> Problem:
+    if not isinstance(value, Problem):
+        raise TypeError(f"expected a Problem, as linear_regression(data) gives; got {type(value).__name__}")
+    return value
+
+
+def _only_numbers(tree: PyTree) -> PyTree:
+    return jax.tree.map(lambda leaf: leaf if is_numeric(leaf) else None, tree)
+
+
+def _numeric_leaves(params: PyTree) -> list[Any]:
+    return [leaf for leaf in jax.tree.leaves(params) if is_numeric(leaf)]
+
+
+def _penalized_leaves(params: PyTree, penalized: PyTree) -> tuple[bool, ...]:
+    if penalized is None:
+        is_single_array = jax.tree_util.treedef_is_leaf(jax.tree.structure(params))
+        return tuple(is_single_array or np.ndim(leaf) >= 2 for leaf in _numeric_leaves(params))
+    # An Equinox model is callable, and so is a mask shaped like one.
+    is_function = callable(penalized) and type(penalized) is not type(params)
+    mask = penalized(params) if is_function else penalized
+
+    def spread(flag: Any, subtree: PyTree) -> list[bool]:
+        leaves = _numeric_leaves(subtree)
+        if leaves and not isinstance(flag, bool | np.bool_):
+            raise TypeError(f"penalized must hold True or False for each leaf, got {flag!r}")
+        return [bool(flag) for _ in leaves]
+
+    flags, structure = jax.tree.flatten(mask, is_leaf=lambda node: node is None)
+    try:
+        subtrees = structure.flatten_up_to(params)
+    except ValueError:
+        raise ValueError(
+            f"penalized must be shaped like {jax.tree.structure(params)}, got {structure}"
+        ) from None
+    return tuple(itertools.chain.from_iterable(map(spread, flags, subtrees)))
+
+
+def _check_rows(data: PyTree) -> None:
+    leaves = jax.tree.leaves(data)
+    counts = {leaf.shape[0] if leaf.ndim else 0 for leaf in leaves}
+    if len(counts) != 1 or 0 in counts:
+        shapes = [leaf.shape for leaf in leaves[:6]]
+        raise ValueError(f"data must be arrays with the same number of rows first, got shapes {shapes}")
+    checks.within_limit("the number of rows", counts.pop(), limits.ROWS)
+    for leaf in leaves:
+        if leaf.dtype.kind in "OSU":
+            raise TypeError(f"data must be numbers, got an array of {leaf.dtype}")
+        if not is_traced(leaf) and not np.isfinite(leaf).all():
+            row = np.argwhere(~np.isfinite(leaf))[0, 0]
+            raise ValueError(f"data must be finite, got NaN or infinity in the row at index {row}")

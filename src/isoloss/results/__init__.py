@@ -1,0 +1,1 @@
+"""What the library computes, as NumPy values, and their files."""

@@ -1,0 +1,53 @@
+"""Writes that leave either the old file or the whole new one."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+
+def check_destination(path: PathLike, extensions: Collection[str]) -> Path:
+    """Return the absolute path, or say why nothing could be saved there."""
+    destination = Path(path).expanduser().absolute()
+    if destination.suffix.lower() not in extensions:
+        raise ValueError(
+            f"cannot save {destination.name!r}: expected the extension {', '.join(extensions)}, "
+            f"got {destination.suffix or 'none'}"
+        )
+    if destination.is_dir():
+        raise ValueError(f"cannot save to {destination}: it is a folder")
+    if not destination.parent.is_dir():
+        raise ValueError(f"cannot save {destination.name!r}: the folder {destination.parent} does not exist")
+    # Permission bits mislead on read-only mounts and network drives, so try it.
+    probe = _scratch_beside(destination)
+    try:
+        probe.touch(exist_ok=False)
+    except OSError as error:
+        raise ValueError(f"cannot write in the folder {destination.parent}: {error.strerror}") from None
+    probe.unlink()
+    return destination
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield an absolute scratch path, which takes the place of `path` if the block succeeds."""
+    destination = Path(path).resolve()
+    scratch = _scratch_beside(destination)
+    try:
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        if destination.exists():
+            shutil.copymode(destination, scratch)
+        scratch.replace(destination)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _scratch_beside(destination: Path) -> Path:
+    # A killed process leaves this behind, so its name must not look like a finished file.
+    return destination.with_name(f".isoloss-{secrets.token_hex(6)}.partial")

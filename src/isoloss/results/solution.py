@@ -1,0 +1,22 @@
+"""A problem's optimum."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class LinearParams(NamedTuple):
+    """A linear model's parameters. Without an intercept in the model, `intercept` stays 0."""
+
+    weights: Any
+    intercept: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """What `solve` found. `message` says why when there is no minimum, or no single one."""
+
+    params: Any
+    value: float
+    converged: bool
+    unique: bool = True
+    message: str = ""

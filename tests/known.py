@@ -1,0 +1,54 @@
+"""Small tables whose answers are known by hand, and helpers that many tests share."""
+
+from contextlib import contextmanager
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+import isoloss as iso
+
+ROOT = Path(__file__).resolve().parents[1]
+PUBLIC_DATA = ROOT.parent / "shared" / "data"
+
+
+def table_t():
+    """Its squared loss is (b − 10)² + (w₁ − 3)² + (w₂ − 0.5)²."""
+    return iso.Dataset([[1, 1], [1, -1], [-1, 1], [-1, -1]], [13.5, 12.5, 7.5, 6.5])
+
+
+def table_s():
+    """Two separable rows."""
+    return iso.Dataset([[-1], [1]], [0, 1])
+
+
+def correlated(seed=0, rows=60, features=2, classes=False):
+    """A seeded data set with correlated features, on which the classes overlap."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, features)) + 0.8 * random.normal(size=(rows, 1))
+    y = 1.0 + X @ (1.0 / (1 + 3 * np.arange(features))) + random.normal(size=rows)
+    return iso.Dataset(X, (y > np.quantile(y, 0.4)).astype(float) if classes else y)
+
+
+def public_table(name):
+    """A textbook's data file. Most state no licence, so they are not part of the project."""
+    if not (PUBLIC_DATA / name).exists():
+        pytest.skip(f"{name} is not in {PUBLIC_DATA}")
+    return PUBLIC_DATA / name
+
+
+@contextmanager
+def compilations():
+    """Yield a list that grows by one item with each compilation."""
+    seen = []
+
+    def listen(event, duration, **details):
+        if event.endswith("jaxpr_to_mlir_module_duration"):
+            seen.append(details.get("fun_name"))
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield seen
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
