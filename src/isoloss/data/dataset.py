@@ -1,35 +1,240 @@
 """Rows of features with their targets."""
 
-from dataclasses import dataclass
+import copy
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from isoloss import checks
+from isoloss.data import arrays
+from isoloss.data.monomials import monomials
+from isoloss.data.names import counted, find_name, listing
+from isoloss.results.solution import LinearParams
 
-@dataclass(eq=False)
+# Values this close, relative to their size, differ only by rounding, as 0.3 does from 0.1 + 0.2.
+ROUNDING = 4 * np.finfo(np.float64).eps
+
+
+class _Scaling(NamedTuple):
+    """X = (original − center) / deviation. A constant column's deviation is infinite, which makes it 0."""
+
+    center: np.ndarray
+    deviation: np.ndarray
+
+
 class Dataset:
-    X: np.ndarray
-    y: np.ndarray
-    feature_names: tuple[str, ...] = ()
-    target_name: str = "y"
-    name: str = ""
-    class_names: tuple[str, str] | None = None
-    is_standardized: bool = False
+    """Features `X` (rows × features) and targets `y`, both finite float64.
 
-    def __post_init__(self) -> None:
-        self.y = np.asarray(self.y, float)
-        self.X = np.asarray(self.X, float).reshape(len(self.y), -1)
-        self.feature_names = self.feature_names or tuple(f"x{i + 1}" for i in range(self.X.shape[1]))
+    Lists, arrays, data frames and series are accepted; a 1-D `X` is one feature. A column of two text labels
+    becomes 0 and 1, the later in sort order being 1. `groups` labels rows that a split must keep together.
+    `lines` gives each row's line in its file, for messages. Methods return a new data set.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        feature_names: Sequence[str] | None = None,
+        target_name: str | None = None,
+        name: str = "",
+        class_names: Sequence[str] | None = None,
+        groups: Any = None,
+        *,
+        dropped_rows: int = 0,
+        notes: Sequence[str] = (),
+        lines: np.ndarray | None = None,
+    ) -> None:
+        features, targets = arrays.as_array("X", X), _one_a_row("y", y)
+        features = features[:, None] if features.ndim == 1 else features
+        if features.ndim != 2 or 0 in features.shape:
+            raise ValueError(f"X must be rows × features, at least one of each; got shape {features.shape}")
+        arrays.check_size(*features.shape)
+        self.groups = None if groups is None else _one_a_row("groups", groups).copy()
+        for role, column in (("y", targets), ("groups", self.groups)):
+            if column is not None and len(column) != len(features):
+                raise ValueError(f"{role} must have one value a row of X, {len(features)}; got {len(column)}")
+        given_names = arrays.own_names(X) if feature_names is None else feature_names
+        self.feature_names = _feature_names(given_names, features.shape[1])
+        self.target_name = str(target_name or (arrays.own_names(y) or "y")[0])
+        self.name, self.dropped_rows, self._notes, self._lines = str(name), dropped_rows, tuple(notes), lines
+        self.X = self.original_X = self._numeric(features)
+        self.y, self.class_names = arrays.numbers_or_classes(targets, self.target_name, _pair(class_names))
+        arrays.check_finite(self.X, self.feature_names)
+        arrays.check_finite(self.y[:, None], [self.target_name])
+        if self.class_names and not ((self.y == 0) | (self.y == 1)).all():
+            raise ValueError(f"with class_names, y must be 0 and 1; got {listing(np.unique(self.y))}")
+        self._scaling: _Scaling | None = None
+        self._has_original_units = True
+        # Fixed by the whole data set, so that a fold that holds one class still knows its sign.
+        self._positive_class = 1.0 if self.class_names else _later_of_two(self.y)
+
+    @property
+    def is_standardized(self) -> bool:
+        return self._scaling is not None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a user should be told about how the data was read and prepared."""
+        constant = [self.feature_names[index] for index in np.flatnonzero(_is_constant(self.original_X))]
+        if not constant or len(self.y) == 1:
+            return self._notes
+        return (*self._notes, f"Constant, and so of no use to the fit: {listing(constant)}.")
 
     def signs(self) -> np.ndarray:
-        return np.where(self.y == self.y.max(), 1.0, -1.0)
+        """The two classes as ±1; the later in sort order is +1."""
+        if self._positive_class is not None:
+            return np.where(self.y == self._positive_class, 1.0, -1.0)
+        classes, first_rows, counts = np.unique(self.y, return_index=True, return_counts=True)
+        message = (
+            f"a two-class model needs two classes in column {self.target_name!r}, "
+            f"got {len(classes):,}: {listing(classes, most=8)}"
+        )
+        if len(classes) > 2:
+            row = first_rows[counts.argmin()]
+            place = f"at row index {row}" if self._lines is None else f"on line {self._lines[row]}"
+            message += f" (the rarest, {self.y[row]:.12g}, is first {place})"
+        raise ValueError(message)
 
     def standardized(self) -> "Dataset":
-        return Dataset(
-            (self.X - self.X.mean(0)) / self.X.std(0),
-            self.y,
-            self.feature_names,
-            self.target_name,
-            self.name,
-            self.class_names,
-            True,
+        """Features with mean 0 and population deviation 1. A constant column becomes exactly 0."""
+        # A power of two scales without rounding, and keeps the squares from overflowing or vanishing.
+        exponents = np.frexp(np.abs(self.original_X).max(axis=0))[1]
+        columns = np.ldexp(self.original_X.T, -exponents[:, None], order="C")
+        center, deviation = (np.ldexp(moment(columns, axis=1), exponents) for moment in (np.mean, np.std))
+        return self._scaled(_Scaling(center, np.where(_is_constant(columns.T), np.inf, deviation)))
+
+    def scaled_like(self, other: "Dataset") -> "Dataset":
+        """These rows in the units of `other`: test rows, say, scaled as the training rows were."""
+        if not isinstance(other, Dataset):
+            raise TypeError(f"expected a Dataset to scale like, got {type(other).__name__}")
+        if other.feature_names != self.feature_names:
+            raise ValueError(
+                f"expected a data set with the features {listing(self.feature_names)}; "
+                f"got {listing(other.feature_names)}"
+            )
+        return self._scaled(other._scaling)
+
+    def to_original_units(self, params: LinearParams) -> LinearParams:
+        """The same model for `original_X`. The parameters may have leading axes, as a path's do."""
+        weights, intercept = (np.array(part, np.float64) for part in params)
+        if weights.shape[-1:] != self.X.shape[1:]:
+            raise ValueError(f"expected {counted(self.X.shape[1], 'weight')}, got shape {weights.shape}")
+        if not self._has_original_units:
+            raise ValueError(
+                "these features are powers of standardised ones; for coefficients in the original units, "
+                "call .polynomial() before .standardized()"
+            )
+        if self._scaling is None:
+            return LinearParams(weights, intercept)
+        weights = weights / self._scaling.deviation + 0.0  # no −0.0
+        return LinearParams(weights, np.asarray(intercept - weights @ self._scaling.center))
+
+    def take(self, rows: Any) -> "Dataset":
+        """Some rows, by indices, a mask or a slice, in the same units."""
+        try:
+            chosen = np.arange(len(self.y))[rows if isinstance(rows, slice) else np.asarray(rows)]
+        except IndexError as error:
+            raise ValueError(f"rows must be indices or a mask for {len(self.y):,} rows: {error}") from None
+        if chosen.ndim != 1 or not chosen.size:
+            raise ValueError(f"rows must choose a list of at least one row, got shape {chosen.shape}")
+        X, y = self.X[chosen], self.y[chosen]
+        return self._with(
+            X=X,
+            y=y,
+            original_X=self.original_X[chosen] if self.is_standardized else X,
+            groups=None if self.groups is None else self.groups[chosen],
+            _lines=None if self._lines is None else self._lines[chosen],
+            _positive_class=_later_of_two(y) if self._positive_class is None else self._positive_class,
         )
+
+    def select(self, features: str | int | Sequence[str | int]) -> "Dataset":
+        """Some features, by name or by index from 0, in the order given."""
+        last = len(self.feature_names) - 1
+        chosen = [
+            find_name(feature, self.feature_names)
+            if isinstance(feature, str)
+            else checks.whole_number("a feature's index", feature, least=0, most=last)
+            for feature in ([features] if isinstance(features, str | int | np.integer) else features)
+        ]
+        if not chosen:
+            raise ValueError("expected at least one feature, got none")
+        return self._with(
+            feature_names=_feature_names([self.feature_names[index] for index in chosen], len(chosen)),
+            X=self.X.take(chosen, axis=1),
+            original_X=self.original_X.take(chosen, axis=1),
+            _scaling=self._scaling and _Scaling(*(part[chosen] for part in self._scaling)),
+        )
+
+    def polynomial(self, degree: int) -> "Dataset":
+        """All monomials of the features up to `degree`, without the constant: x1, x2, x1², x1·x2, x2², …"""
+        X, names = monomials(self.X, self.feature_names, degree)
+        if degree == 1:
+            return self._with()
+        is_raw = self._has_original_units and not self.is_standardized
+        return self._with(X=X, original_X=X, feature_names=names, _scaling=None, _has_original_units=is_raw)
+
+    def __repr__(self) -> str:
+        units = ", standardised" if self.is_standardized else ""
+        rows = counted(len(self.y), "row")
+        return f"<Dataset: {self.target_name!r} on {listing(self.feature_names)}; {rows}{units}>"
+
+    def _numeric(self, features: np.ndarray) -> np.ndarray:
+        if features.dtype.kind not in "OUST":
+            return np.array(features, np.float64, order="C")
+        X = np.empty(features.shape)
+        for index, name in enumerate(self.feature_names):
+            X[:, index], classes = arrays.numbers_or_classes(features[:, index], name)
+            if classes:
+                self._notes += (arrays.coding_note(name, classes),)
+        return X
+
+    def _scaled(self, scaling: _Scaling | None) -> "Dataset":
+        X = self.original_X
+        if scaling is not None:
+            X = X - scaling.center
+            X /= scaling.deviation
+            X += 0.0  # no −0.0
+        return self._with(X=X, _scaling=scaling)
+
+    def _with(self, **changes: Any) -> "Dataset":
+        other = copy.copy(self)
+        vars(other).update(changes)
+        return other
+
+
+def _one_a_row(role: str, values: Any) -> np.ndarray:
+    array = arrays.as_array(role, values)
+    if array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{role} must be one column, got shape {array.shape}")
+    return array.reshape(-1)
+
+
+def _feature_names(given: Sequence[str] | None, count: int) -> tuple[str, ...]:
+    if given is None:
+        return tuple(f"x{index + 1}" for index in range(count))
+    names = (given,) if isinstance(given, str) else tuple(map(str, given))
+    if len(names) != count:
+        raise ValueError(f"expected {counted(count, 'feature name')}, one a column of X; got {len(names)}")
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise ValueError(f"each feature must have its own name, got {listing(repeated)} more than once")
+    return names
+
+
+def _pair(class_names: Sequence[str] | None) -> arrays.ClassNames | None:
+    if class_names is None:
+        return None
+    if isinstance(class_names, str) or len(class_names) != 2 or class_names[0] == class_names[1]:
+        raise ValueError(f"class_names must be two different names, got {class_names!r}")
+    return str(class_names[0]).strip(), str(class_names[1]).strip()
+
+
+def _later_of_two(y: np.ndarray) -> float | None:
+    low, high = y.min(), y.max()
+    return float(high) if low < high and ((y == low) | (y == high)).all() else None
+
+
+def _is_constant(X: np.ndarray) -> np.ndarray:
+    low, high = X.min(axis=0), X.max(axis=0)
+    return high - ROUNDING * np.abs(high) <= low
