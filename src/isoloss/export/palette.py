@@ -1,0 +1,92 @@
+"""One palette for a whole film."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from isoloss.export.frames import check_pixels, packed
+
+# Index 0 is no colour: in a GIF it lets the previous frame show through, and in the look-up table it marks
+# a colour not met yet.
+TRANSPARENT = 0
+PALETTE_SIZE = 256
+RGB_MASK = 0xFFFFFF
+BLACK, WHITE = 0x000000, 0xFFFFFF
+
+# Choosing costs time in proportion to the candidates. Half are the commonest, and half a sample of the rest.
+MOST_CANDIDATES = 8192
+# Colours matched at a time: few enough for the distances to stay in cache, and for BLAS to start no threads.
+MATCH_CHUNK = 256
+
+
+class Palette:
+    """Black, white and the colours that matter most in the sample frames."""
+
+    def __init__(self, samples: Iterable[np.ndarray]) -> None:
+        self.rgb = np.zeros((PALETTE_SIZE, 3), np.uint8)
+        chosen = _choose(*_count_colors(samples))
+        self.rgb[1 : len(chosen) + 1] = chosen
+        self._chosen = chosen.astype(np.float32)
+        self._table = np.zeros(RGB_MASK + 1, np.uint8)
+
+    def indices(self, colors: np.ndarray) -> np.ndarray:
+        """The index of the nearest palette entry to each of a flat array of packed colours."""
+        keys = colors & RGB_MASK
+        indices = self._table.take(keys)
+        if not indices.all():
+            unmet = indices == TRANSPARENT
+            unmet_keys = keys[unmet]
+            self._learn(unmet_keys)
+            indices[unmet] = self._table.take(unmet_keys)
+        return indices
+
+    def _learn(self, keys: np.ndarray) -> None:
+        keys = np.sort(keys[_run_starts(keys)])
+        keys = keys[_run_starts(keys)]
+        half_norms = (self._chosen**2).sum(axis=1) / 2
+        for start in range(0, len(keys), MATCH_CHUNK):
+            chunk = keys[start : start + MATCH_CHUNK]
+            closeness = _channels(chunk) @ self._chosen.T - half_norms
+            self._table[chunk] = closeness.argmax(axis=1) + 1
+
+
+def _channels(colors: np.ndarray) -> np.ndarray:
+    return colors.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3].astype(np.float32)
+
+
+def _run_starts(values: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+
+
+def _count_colors(samples: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each distinct colour and its number of pixels. Slides are mostly flat, so runs are counted."""
+    run_colors, run_lengths = [], []
+    for sample in samples:
+        colors = packed(check_pixels(sample)).ravel()
+        starts = _run_starts(colors)
+        run_colors.append(colors[starts] & RGB_MASK)
+        run_lengths.append(np.diff(starts, append=len(colors)))
+    if not run_colors:
+        raise ValueError("a palette needs at least one sample frame, got none")
+    distinct, which = np.unique(np.concatenate(run_colors), return_inverse=True)
+    return distinct, np.bincount(which, np.concatenate(run_lengths))
+
+
+def _choose(colors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Repeatedly take the colour whose pixels are, in sum, worst served so far.
+
+    Unlike a cluster's mean, each choice is a colour that really occurs, so flat areas come out exact.
+    """
+    order = np.argsort(-counts, kind="stable")
+    half = MOST_CANDIDATES // 2
+    order = np.concatenate([order[:half], order[half :: len(order) // half + 1]])
+    candidates = _channels(np.concatenate([[BLACK, WHITE], colors[order]]))
+    weights = np.concatenate([[1, 1], counts[order]]).astype(np.float32)
+    by_channel = np.ascontiguousarray(candidates.T)
+    distances = np.full(len(candidates), np.inf, np.float32)
+    chosen: list[int] = []
+    while len(chosen) < PALETTE_SIZE - 1 and distances.any():
+        best = len(chosen) if len(chosen) < 2 else int((weights * distances).argmax())
+        chosen.append(best)
+        np.minimum(distances, ((by_channel - candidates[best, :, None]) ** 2).sum(axis=0), out=distances)
+    return candidates[chosen].astype(np.uint8)
