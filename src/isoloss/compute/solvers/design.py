@@ -1,0 +1,68 @@
+"""A linear model's rows, made ready for solving once however many strengths follow."""
+
+from functools import cached_property
+
+import numpy as np
+
+from isoloss.compute.solvers.least_squares import EPSILON, column_norms, compress
+from isoloss.compute.solvers.row_losses import RowLoss
+
+# Columns are never taken for dependent on weaker evidence than half the digits.
+MOST_NOISE = 1e-8
+
+
+class Design:
+    """Predictions are `columns·weights + level + offset`, with constant columns left out.
+
+    With an intercept the columns are centred, so `level` is the prediction at their means.
+    """
+
+    def __init__(self, X: np.ndarray, loss: RowLoss, has_intercept: bool, offset: np.ndarray | float = 0.0):
+        X = np.array(X, dtype=float, order="F")
+        self.loss, self.has_intercept, self.offset = loss, has_intercept, offset
+        highest, lowest = X.max(axis=0), X.min(axis=0)
+        sizes = np.maximum(highest, -lowest)
+        self.varies = highest - lowest > 4 * EPSILON * sizes if has_intercept else sizes > 0
+        self.columns = X if self.varies.all() else X[:, self.varies]
+        self.rows, self.count = self.columns.shape
+        self.means = np.zeros(self.count)
+        for _ in range(2 * has_intercept):  # The second pass removes the rounding error of the first.
+            means = self.columns.mean(axis=0)
+            self.columns -= means
+            self.means += means
+        self.spreads = column_norms(self.columns) / np.sqrt(self.rows)
+        # Centring keeps the rounding error of a large mean, beside a spread that may be small.
+        lost = np.max(np.abs(self.means) / self.spreads, initial=0)
+        self.noise = min(MOST_NOISE, 2 * EPSILON * (8 + np.sqrt(self.count) + lost))
+
+    def predict(self, weights: np.ndarray, level: float) -> np.ndarray:
+        return self.columns @ weights + (level + self.offset)
+
+    @cached_property
+    def least_squares(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """A, c and the best level, where ‖A·w − c‖² is the mean squared error at that level."""
+        targets = self.loss.targets - self.offset
+        level = float(targets.mean()) if self.has_intercept else 0.0
+        matrix, target = compress(self.columns, targets - level)
+        return matrix / np.sqrt(self.rows), target / np.sqrt(self.rows), level
+
+    @cached_property
+    def duplicates(self) -> list[list[int]]:
+        """Each group of identical columns."""
+        alike: dict[tuple[float, float], list[int]] = {}
+        for index, key in enumerate(zip(self.columns[0].tolist(), self.spreads.tolist(), strict=True)):
+            alike.setdefault(key, []).append(index)
+        same: dict[int, list[int]] = {}
+        for index in (index for group in alike.values() if len(group) > 1 for index in group):
+            same.setdefault(hash(self.columns[:, index].tobytes()), []).append(index)
+        return [group for group in same.values() if len(group) > 1]
+
+    def in_own_units(self, weights: np.ndarray, level: float) -> tuple[np.ndarray, float]:
+        """A weight for every column of X, shared equally among duplicates, and the intercept."""
+        weights = weights.copy()
+        for group in self.duplicates:
+            weights[group] = weights[group].mean()
+        whole = np.zeros(len(self.varies))
+        whole[self.varies] = weights
+        # Adding 0.0 turns −0.0 into 0.0.
+        return whole + 0.0, float(level - self.means @ weights) + 0.0

@@ -1,0 +1,83 @@
+"""The exact route: a linear model whose loss, penalty and ball are built in and convex."""
+
+import numpy as np
+
+from isoloss.compute.solvers import row_losses
+from isoloss.compute.solvers.design import Design
+from isoloss.compute.solvers.newton import Fit, fit
+from isoloss.compute.solvers.quadratic import Shrinkage
+from isoloss.compute.solvers.uniqueness import is_unique
+from isoloss.objective.constraints import L1Ball, L2Ball
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.penalties import as_norm_mix
+from isoloss.objective.problem import Problem
+from isoloss.results.solution import LinearParams, Solution
+
+SEPARABLE = (
+    "the classes are separable, so the loss keeps falling as the weights grow and has no minimum; "
+    "a penalty or a ball gives it one"
+)
+STALLED = "the solver stopped before the optimality conditions held: the columns may be too nearly dependent"
+
+
+def shrinkage_of(problem: Problem) -> Shrinkage | None:
+    """The problem's penalty and ball, or None if the exact route cannot take them."""
+    mix, ball = as_norm_mix(problem.penalty), problem.constraint
+    if mix is None or type(ball) not in (type(None), L1Ball, L2Ball):
+        return None
+    radius = (
+        {} if ball is None else {"l1_radius" if type(ball) is L1Ball else "l2_radius": float(ball.radius)}
+    )
+    return Shrinkage(float(mix.l1), float(mix.l2), **radius)
+
+
+def design_of(problem: Problem) -> Design | None:
+    """The problem's rows, or None unless it is a linear model with a built-in loss."""
+    if not isinstance(problem, LinearProblem):
+        return None
+    loss = row_losses.in_numpy(problem.row_loss, np.asarray(problem.data.y, float))
+    return None if loss is None else Design(problem.data.X, loss, problem.has_intercept)
+
+
+def mean_loss(design: Design, found: Fit) -> float:
+    return float(design.loss.values(design.predict(found.weights, found.level)).mean())
+
+
+def best_fit(design: Design, shrinkage: Shrinkage, start: Fit | None = None) -> Fit:
+    found = fit(design, shrinkage, start)
+    if found.slopes is None or shrinkage.l1 == 0 or not found.weights.any():
+        return found
+    # At exactly λmax a loss with a kink is level from zero outwards, and zero is the answer expected.
+    empty = fit(design, Shrinkage(l1_radius=0.0))
+    value = mean_loss(design, found) + shrinkage.value(found.weights)
+    is_level = mean_loss(design, empty) <= value * (1 + 1e-13)
+    return found._replace(weights=empty.weights, level=empty.level) if is_level else found
+
+
+def solve_exactly(design: Design, shrinkage: Shrinkage) -> Solution:
+    found = best_fit(design, shrinkage)
+    weights, intercept = design.in_own_units(found.weights, found.level)
+    params = LinearParams(weights, np.array(intercept))
+    value = mean_loss(design, found) + shrinkage.value(weights)
+    if found.status != "converged":
+        return Solution(params, value, False, message=SEPARABLE if found.status == "separable" else STALLED)
+    if is_unique(design, shrinkage, found):
+        return Solution(params, value, True)
+    return Solution(
+        params, value, True, False, f"the minimum is not unique: {_why_not_unique(design, value)}"
+    )
+
+
+def _why_not_unique(design: Design, value: float) -> str:
+    if design.duplicates:
+        return "some columns are duplicates, and share their weight equally"
+    if design.count + design.has_intercept > design.rows:
+        return "there are more parameters than rows"
+    if isinstance(design.loss, row_losses.Clipped):
+        if np.ndim(design.loss.low) and value < 1e-12:
+            return "the classes are separable, so every wide enough margin has no hinge loss"
+        if design.varies.all():
+            return "the objective is level around it"
+    if not design.varies.all():
+        return "a constant column could take any weight, and is given 0"
+    return "some columns are combinations of others"

@@ -1,0 +1,194 @@
+"""Every built-in loss, as a short series of exactly solved least-squares problems."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from isoloss.compute.solvers.design import Design
+from isoloss.compute.solvers.least_squares import EPSILON, compress
+from isoloss.compute.solvers.quadratic import Minimum, Shrinkage, minimize_quadratic
+from isoloss.compute.solvers.row_losses import Clipped, Logistic, RowLoss, Squared
+
+# Ten is usual. Hundreds are needed only for separable classes in a huge ball.
+NEWTON_ITERATIONS = 500
+MULTIPLIER_ITERATIONS = 60
+# The relative error left in the optimality conditions.
+TOLERANCE = 1e-13
+# Less would make the steps along straight parts of a loss inaccurate.
+LEAST_DAMPING = 1e-6
+# Below this mean slope the loss is zero for every purpose, and squares of it would underflow.
+VANISHED = 1e-120
+
+Status = Literal["converged", "separable", "stalled"]
+
+
+class Fit(NamedTuple):
+    weights: np.ndarray
+    level: float
+    multiplier: float = 0.0
+    status: Status = "converged"
+    # For a loss with a kink, each row's slope at the minimum: the subgradient that proves it one.
+    slopes: np.ndarray | None = None
+
+
+def fit(design: Design, shrinkage: Shrinkage, start: Fit | None = None) -> Fit:
+    loss = design.loss
+    if start is None:
+        level = loss.best_constant() - np.mean(design.offset) if design.has_intercept else 0.0
+        start = Fit(np.zeros(design.count), float(level))
+    if isinstance(loss, Squared):
+        matrix, target, level = design.least_squares
+        found = _minimize_model(matrix, target, shrinkage, start, design.noise)
+        return Fit(found.weights, level, found.multiplier, "converged" if found.converged else "stalled")
+    if isinstance(loss, Clipped) and loss.width == 0:
+        return _method_of_multipliers(design, loss, shrinkage, start)
+    return _newton(design, loss, shrinkage, start, damping=1.0)
+
+
+def _minimize_model(
+    matrix: np.ndarray, target: np.ndarray, shrinkage: Shrinkage, start: Fit, noise: float
+) -> Minimum:
+    if shrinkage.radius == 0:
+        return Minimum(np.zeros(matrix.shape[1]))
+    return minimize_quadratic(matrix, target, shrinkage, Minimum(start.weights, start.multiplier), noise)
+
+
+def _method_of_multipliers(design: Design, loss: Clipped, shrinkage: Shrinkage, start: Fit) -> Fit:
+    """Round off the kink, and shift each target by its last slope until the rounding changes nothing.
+
+    This is the augmented Lagrangian method. For a piecewise linear loss it ends at the exact minimum.
+    """
+    errors = np.abs(design.predict(start.weights, start.level) - loss.targets)
+    size = float(np.abs(loss.targets - start.level - design.offset).mean() + errors.mean()) or 1.0
+    # Narrower still, and rounding error in the predictions would show in the slopes.
+    narrowest = 1e-2 * size / design.rows
+    slopes = np.zeros(design.rows) if start.slopes is None else start.slopes
+    width, found = size / 4, start
+    for round_number in range(MULTIPLIER_ITERATIONS):
+        rounded = replace(loss, targets=loss.targets - width * slopes, width=width)
+        found = _newton(design, rounded, shrinkage, found, damping=1e-2 if round_number else 1.0)
+        predictions = design.predict(found.weights, found.level)
+        previous, slopes = slopes, rounded.slopes(predictions)
+        rounding = (
+            16 * EPSILON * (np.abs(design.columns) @ np.abs(found.weights) + np.abs(loss.targets)).max()
+        )
+        if width * np.abs(slopes - previous).max() <= TOLERANCE * size + rounding:
+            return found._replace(slopes=slopes)
+        # Rows that all but touch the kink take many rounds to leave it, unless it narrows further.
+        is_slow = round_number > 12 and round_number % 4 == 0
+        width = max(width / 10, narrowest) if width > narrowest else width / (10 if is_slow else 1)
+    return found._replace(slopes=slopes, status="stalled")
+
+
+def _newton(design: Design, loss: RowLoss, shrinkage: Shrinkage, found: Fit, damping: float) -> Fit:
+    """Proximal Newton. It ends on a whole step, so the zeros of the last model's minimum are kept."""
+    may_run_away = isinstance(loss, Logistic) and shrinkage == Shrinkage()
+    predictions = design.predict(found.weights, found.level)
+    slopes = loss.slopes(predictions)
+    for _ in range(NEWTON_ITERATIONS):
+        curvatures = loss.curvatures(predictions, damping)
+        goal = _minimum_of_model(design, shrinkage, found, slopes, curvatures)
+        step, rise = goal.weights - found.weights, goal.level - found.level
+        change = design.columns @ step + rise
+        new_slopes = loss.slopes(predictions + change)
+        if may_run_away and (
+            _separates(loss.targets * change)
+            or (loss.targets * (predictions + change - design.offset)).min() > 1e-6
+        ):
+            return goal._replace(status="separable")
+        # What the model got wrong about the slopes is all that is left of the optimality conditions.
+        error = np.abs(new_slopes - slopes - curvatures * change).sum()
+        terms = design.spreads @ np.abs(goal.weights) + abs(goal.level)
+        allowed = TOLERANCE * np.abs(new_slopes).sum() + 4 * EPSILON * (
+            curvatures @ (np.abs(predictions) + terms)
+        )
+        is_running = may_run_away and np.abs(change).max() > 0.5
+        is_rounding = np.abs(change).max() <= 64 * EPSILON * terms
+        if (error <= allowed and not is_running) or is_rounding or np.abs(new_slopes).mean() < VANISHED:
+            return goal
+        length = _step_length(loss, shrinkage, found.weights, step, predictions, change, not may_run_away)
+        if length == 0:
+            # No step lowers J any more: the columns' rounding error is all that is left.
+            return goal if error <= 1e5 * allowed else found._replace(status="stalled")
+        damping = (
+            max(LEAST_DAMPING, damping / 30)
+            if length > 0.5
+            else min(1.0, damping * (3 if length < 0.1 else 1))
+        )
+        if length != 1:
+            goal = goal._replace(weights=found.weights + length * step, level=found.level + length * rise)
+        found, predictions = goal, predictions + length * change
+        slopes = new_slopes if length == 1 else loss.slopes(predictions)
+    return found._replace(status="stalled")
+
+
+def _separates(gains: np.ndarray) -> bool:
+    """Whether a step widens some margins and narrows none, so that it could be repeated for ever."""
+    return bool(gains.max() > 0.5 and gains.min() > -1e-10 * gains.max())
+
+
+def _minimum_of_model(
+    design: Design, shrinkage: Shrinkage, at: Fit, slopes: np.ndarray, curvatures: np.ndarray
+) -> Fit:
+    """Weighted least squares on the loss's quadratic model, with the intercept eliminated."""
+    roots = np.sqrt(curvatures / (2 * design.rows))
+    center, rise = np.zeros(design.count), 0.0
+    if design.has_intercept:
+        center, rise = curvatures @ design.columns / curvatures.sum(), -slopes.sum() / curvatures.sum()
+    weighted = design.columns - center
+    weighted *= roots[:, None]
+    matrix, target = compress(weighted, (-slopes / curvatures - rise) * roots)
+    found = _minimize_model(matrix, target + matrix @ at.weights, shrinkage, at, design.noise)
+    level = at.level + rise - center @ (found.weights - at.weights)
+    return Fit(found.weights, float(level), found.multiplier, "converged" if found.converged else "stalled")
+
+
+def _step_length(
+    loss: RowLoss,
+    shrinkage: Shrinkage,
+    weights: np.ndarray,
+    step: np.ndarray,
+    predictions: np.ndarray,
+    change: np.ndarray,
+    may_extend: bool,
+) -> float:
+    """1 if the whole step is downhill, more if J is still falling fast there, else the best length."""
+
+    def value(length: float) -> float:
+        return loss.values(predictions + length * change).mean() + shrinkage.value(weights + length * step)
+
+    def slope(length: float) -> float:
+        of_loss = loss.slopes(predictions + length * change) @ change / len(change)
+        return float(of_loss) + shrinkage.slope(weights + length * step, step)
+
+    # Just inside each end, so that a weight that is zero there has its sign.
+    first, last = slope(1e-12), slope(1 - 1e-12)
+    if last <= 0:
+        length = 1.0
+        while may_extend and last < first / 4 < 0 and length < 1e6:
+            if shrinkage.ball_norm(weights + 2 * length * step) > shrinkage.radius or slope(2 * length) >= 0:
+                break
+            length *= 2
+        return length
+    if value(1) <= value(0) * (1 + 8 * EPSILON) + min(first, 0.0) / 4:
+        return 1.0
+    return _root_of_increasing(slope, first, last) if first < 0 else 0.0
+
+
+def _root_of_increasing(function: Callable[[float], float], at_zero: float, at_one: float) -> float:
+    """The Illinois method on [0, 1], to a hundredth of the value at 0."""
+    ends, values, last_side = [0.0, 1.0], [at_zero, at_one], -1
+    for _ in range(60):
+        guess = (ends[0] * values[1] - ends[1] * values[0]) / (values[1] - values[0])
+        value = function(guess)
+        if abs(value) <= -1e-2 * at_zero or math.isclose(*ends, rel_tol=1e-6):
+            break
+        side = int(value > 0)
+        ends[side], values[side] = guess, value
+        if side == last_side:
+            values[1 - side] /= 2
+        last_side = side
+    return guess
