@@ -21,7 +21,7 @@ SPARSE_SHARE = 0.03
 
 
 def compress(positions: np.ndarray, indices: np.ndarray, width: int, height: int) -> bytes:
-    """The data blocks of an image that has `indices` at increasing flat `positions`, and is otherwise clear."""
+    """The data blocks of a transparent image with `indices` at increasing flat `positions`."""
     if len(positions) > SPARSE_SHARE * width * height:
         image = np.full(height * width, TRANSPARENT, np.uint8)
         image[positions] = indices

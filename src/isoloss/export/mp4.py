@@ -20,7 +20,7 @@ X264_OPTIONS = {
     "preset": "ultrafast",
     # A constant quantiser needs no analysis on the calling thread, and keeps still text from shimmering.
     "qp": "19",
-    # What `ultrafast` leaves out that halves a slide's size at little cost.
+    # What `ultrafast` leaves out that makes slides smaller and cleaner at little cost.
     "x264-params": "cabac=1:8x8dct=1:partitions=i4x4,i8x8:deblock=-1,-1",
 }
 

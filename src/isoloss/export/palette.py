@@ -1,10 +1,9 @@
 """One palette for a whole film."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-
-from isoloss.export.frames import check_pixels, packed
 
 # Index 0 is no colour: in a GIF it lets the previous frame show through, and in the look-up table it marks
 # a colour not met yet.
@@ -19,12 +18,28 @@ MOST_CANDIDATES = 8192
 MATCH_CHUNK = 256
 
 
-class Palette:
-    """Black, white and the colours that matter most in the sample frames."""
+class Runs(NamedTuple):
+    """Packed colours and how many pixels in a row have each. Slides are mostly flat, so these are few."""
 
-    def __init__(self, samples: Iterable[np.ndarray]) -> None:
+    colors: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, colors: np.ndarray) -> "Runs":
+        flat = colors.ravel()
+        starts = _run_starts(flat)
+        return cls(flat[starts] & RGB_MASK, np.diff(starts, append=len(flat)).astype(np.int32))
+
+
+class Palette:
+    """Black, white and the colours that matter most in the samples, `size` at most."""
+
+    def __init__(self, samples: Iterable[Runs], size: int = PALETTE_SIZE - 1) -> None:
+        totals = [_total_by_color(*sample) for sample in samples]
+        if not totals:
+            raise ValueError("a palette needs at least one sample frame, got none")
+        chosen = _choose(*_total_by_color(*map(np.concatenate, zip(*totals, strict=True))), size)
         self.rgb = np.zeros((PALETTE_SIZE, 3), np.uint8)
-        chosen = _choose(*_count_colors(samples))
         self.rgb[1 : len(chosen) + 1] = chosen
         self._chosen = chosen.astype(np.float32)
         self._table = np.zeros(RGB_MASK + 1, np.uint8)
@@ -58,21 +73,12 @@ def _run_starts(values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
 
 
-def _count_colors(samples: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Each distinct colour and its number of pixels. Slides are mostly flat, so runs are counted."""
-    run_colors, run_lengths = [], []
-    for sample in samples:
-        colors = packed(check_pixels(sample)).ravel()
-        starts = _run_starts(colors)
-        run_colors.append(colors[starts] & RGB_MASK)
-        run_lengths.append(np.diff(starts, append=len(colors)))
-    if not run_colors:
-        raise ValueError("a palette needs at least one sample frame, got none")
-    distinct, which = np.unique(np.concatenate(run_colors), return_inverse=True)
-    return distinct, np.bincount(which, np.concatenate(run_lengths))
+def _total_by_color(colors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distinct, which = np.unique(colors, return_inverse=True)
+    return distinct, np.bincount(which, counts)
 
 
-def _choose(colors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _choose(colors: np.ndarray, counts: np.ndarray, size: int) -> np.ndarray:
     """Repeatedly take the colour whose pixels are, in sum, worst served so far.
 
     Unlike a cluster's mean, each choice is a colour that really occurs, so flat areas come out exact.
@@ -85,7 +91,7 @@ def _choose(colors: np.ndarray, counts: np.ndarray) -> np.ndarray:
     by_channel = np.ascontiguousarray(candidates.T)
     distances = np.full(len(candidates), np.inf, np.float32)
     chosen: list[int] = []
-    while len(chosen) < PALETTE_SIZE - 1 and distances.any():
+    while len(chosen) < size and distances.any():
         best = len(chosen) if len(chosen) < 2 else int((weights * distances).argmax())
         chosen.append(best)
         np.minimum(distances, ((by_channel - candidates[best, :, None]) ** 2).sum(axis=0), out=distances)
