@@ -1,0 +1,103 @@
+"""Directions through parameter space, as flat vectors."""
+
+import jax
+import numpy as np
+
+from isoloss.compute import solvers
+from isoloss.compute.surfaces import vectors
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.precision import precision_of
+from isoloss.objective.problem import Problem
+from isoloss.objective.pytrees import PyTree
+
+# A direction shorter than this share of the other, once that is taken out, is rounding error.
+_NEGLIGIBLE = 1e-10
+
+
+def filter_normalized(params: PyTree, random: np.random.Generator, filter_axis: int | None) -> np.ndarray:
+    """A Gaussian direction in which each filter is as long as that of `params` (Li et al. 2018).
+
+    Biases and other leaves of one dimension stay still, unless the model has nothing else.
+    """
+    leaves = [(path, np.asarray(leaf, np.float64)) for path, leaf in jax.tree.leaves_with_path(params)]
+    axes = [_filter_axis(path, leaf, filter_axis) for path, leaf in leaves]
+    parts = []
+    for (_, leaf), axis in zip(leaves, axes, strict=True):
+        part = np.zeros(leaf.shape)
+        if axis is not None and leaf.size:
+            within = tuple(other for other in range(leaf.ndim) if other != axis)
+            part = random.standard_normal(leaf.shape)
+            lengths = [np.sqrt(np.sum(side**2, axis=within, keepdims=True)) for side in (leaf, part)]
+            part *= lengths[0] / lengths[1]
+        parts.append(part)
+    direction = vectors.flatten(parts)
+    if np.count_nonzero(direction) >= 2:
+        return direction
+    # With no filters, or only zeros in them, the whole model is one filter.
+    direction = random.standard_normal(direction.size)
+    return direction * (np.linalg.norm(vectors.flatten(params)) or 1.0) / np.linalg.norm(direction)
+
+
+def _filter_axis(path: tuple, leaf: np.ndarray, chosen: int | None) -> int | None:
+    """The axis that counts a layer's outputs, or None for a leaf that holds no filters."""
+    names = [jax.tree_util.keystr((key,), simple=True) for key in path]
+    # Flax NNX wraps each array in a variable, whose `value` it is.
+    name = next((name for name in reversed(names) if name != "value"), "")
+    # An Equinox convolution's bias has the shape (outputs, 1, 1).
+    if leaf.ndim < 2 or name == "bias":
+        return None
+    if chosen is not None:
+        if not -leaf.ndim <= chosen < leaf.ndim:
+            raise ValueError(f"filter_axis must be an axis of the shape {leaf.shape}, got {chosen}")
+        return chosen % leaf.ndim
+    # Equinox and PyTorch put outputs first and say `weight`; Flax, Haiku and x @ W put them last.
+    outputs_first = name in ("weight", "weight_ih", "weight_hh", "embedding")
+    return 0 if outputs_first else leaf.ndim - 1
+
+
+def principal(records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two unit directions along which the rows of `records`, which it overwrites, vary most."""
+    records -= records.mean(axis=0)
+    size = np.abs(records).max()
+    if size == 0:
+        raise ValueError("the path must move to have principal directions, but all its records are the same")
+    records /= size
+    if len(records) < records.shape[1]:
+        first, second = np.linalg.eigh(records @ records.T)[1][:, :-3:-1].T @ records
+    else:
+        first, second = np.linalg.eigh(records.T @ records)[1][:, :-3:-1].T
+    first = first / np.linalg.norm(first)
+    second = second - (second @ first) * first
+    if np.linalg.norm(second) <= _NEGLIGIBLE:
+        # A straight path has no second direction, so any perpendicular will do.
+        quietest = np.argmin(np.abs(first))
+        second = -first[quietest] * first
+        second[quietest] += 1
+    return first, second / np.linalg.norm(second)
+
+
+def oriented(direction: np.ndarray) -> np.ndarray:
+    """An eigenvector with its arbitrary sign fixed, so that every machine draws the same picture."""
+    return direction * np.sign(direction[np.argmax(np.abs(direction))])
+
+
+def largest_weights(problem: LinearProblem, params: PyTree) -> list[int]:
+    """The two largest weights' indices. Among zero weights, those that would enter first win."""
+    sizes = np.abs(params.weights)
+    urgency = np.zeros(sizes.size)
+    if np.count_nonzero(sizes) < 2:
+        with precision_of(problem.params):
+            urgency = np.abs(np.asarray(_loss_gradient(problem, params).weights))
+    return np.lexsort((-urgency, -sizes))[:2].tolist()
+
+
+@jax.jit
+def _loss_gradient(problem: Problem, params: PyTree) -> PyTree:
+    return jax.grad(problem.loss)(params)
+
+
+def center(problem: Problem, params: PyTree = None) -> PyTree:
+    """Where a plane is anchored: `params`, else a linear model's solution, else the problem's own."""
+    if params is not None:
+        return problem.like_params(params, "params")
+    return solvers.solve(problem).params if isinstance(problem, LinearProblem) else problem.params

@@ -1,0 +1,116 @@
+"""The intercept that minimises a linear model's mean loss, given the rest of its predictions."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from isoloss.objective.losses import RowLoss
+
+# Enough to bisect a bracket down to rounding error, after widening it many times over.
+_MOST_STEPS = 200
+# A loss that is not convex is tried at this many intercepts, or between every two rows if that is fewer.
+_MOST_CANDIDATES = 256
+# Each golden section keeps 0.618 of a bracket, so this many leave less than 1e-12 of it.
+_GOLDEN_STEPS = 60
+_GOLDEN = 0.6180339887498949
+
+Derivatives = Callable[[jax.Array], tuple[jax.Array, jax.Array, jax.Array]]
+
+
+class _Search(NamedTuple):
+    intercept: jax.Array
+    low: jax.Array
+    high: jax.Array
+    last_step: jax.Array
+    step_before: jax.Array
+    done: jax.Array
+    count: Any
+
+
+def newton_in_bracket(derivatives: Derivatives, start: jax.Array, scale: jax.Array) -> jax.Array:
+    """The minima of many convex functions at once. `derivatives` gives their sizes, slopes and curvatures.
+
+    A Newton step that leaves the bracket, or fails to shrink, gives way to bisection, so kinks are safe.
+    """
+    epsilon = jnp.finfo(start.dtype).eps
+
+    def advance(search: _Search) -> _Search:
+        here = search.intercept
+        size, slope, curvature = derivatives(here)
+        low, high = jnp.where(slope < 0, here, search.low), jnp.where(slope > 0, here, search.high)
+        step = -slope / curvature
+        is_closed = jnp.isfinite(high - low)
+        reach = scale + 2 * jnp.abs(here - start)
+        is_inside = (low <= here + step) & (here + step <= high) & (jnp.abs(step) <= reach)
+        is_sound = is_inside & (jnp.abs(step) <= search.step_before / 2) & jnp.isfinite(curvature)
+        step = jnp.where(
+            is_sound, step, jnp.where(is_closed, (low + high) / 2 - here, -jnp.sign(slope) * reach)
+        )
+        stays = search.done | (slope == 0) | jnp.isnan(slope)
+        arrives = is_sound & (jnp.abs(slope * step) <= epsilon * jnp.abs(size))
+        done = stays | arrives | (high - low <= epsilon * (scale + jnp.abs(here)))
+        there = jnp.where(stays, here, here + step)
+        return _Search(there, low, high, jnp.abs(step), search.last_step, done, search.count + 1)
+
+    far = jnp.full_like(start, jnp.inf)
+    first = _Search(start, -far, far, far, far, jnp.zeros(start.shape, bool), 0)
+    return jax.lax.while_loop(
+        lambda now: ~now.done.all() & (now.count < _MOST_STEPS), advance, first
+    ).intercept
+
+
+def of_convex_loss(loss: RowLoss, scores: jax.Array, targets: jax.Array) -> jax.Array:
+    """`scores` has a row for each point."""
+
+    def row_losses(intercepts: jax.Array) -> jax.Array:
+        return jax.vmap(loss, (0, None))(scores + intercepts[:, None], targets)
+
+    def derivatives(intercepts: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+        ones = (jnp.ones_like(intercepts),)
+        (values, slopes), (_, curvatures) = jax.jvp(
+            lambda at: jax.jvp(row_losses, (at,), ones), (intercepts,), ones
+        )
+        return values.mean(axis=1), slopes.mean(axis=1), curvatures.mean(axis=1)
+
+    gaps = targets - scores
+    start = gaps.mean(axis=1)
+    spread = jnp.abs(gaps - start[:, None]).mean(axis=1)
+    return newton_in_bracket(derivatives, start, jnp.where(spread > 0, spread, 1))
+
+
+def of_any_loss(loss: RowLoss, scores: jax.Array, targets: jax.Array, centers: jax.Array) -> jax.Array:
+    """One point's intercept, by values alone: the best of a wide scan, refined by golden sections.
+
+    `centers` is the prediction at which each row's loss turns: its target, or 0 for a classifier.
+    """
+
+    def value(intercept: jax.Array) -> jax.Array:
+        mean = loss(scores + intercept, targets).mean()
+        return jnp.where(jnp.isnan(mean), jnp.inf, mean)
+
+    turns = jnp.sort(centers - scores)
+    middles = (turns[1:] + turns[:-1]) / 2
+    middles = middles[:: -(-len(turns) // _MOST_CANDIDATES)]
+    beyond = (1 + turns[-1] - turns[0]) * 2.0 ** jnp.arange(-8, 8, dtype=turns.dtype)
+    candidates = jnp.concatenate([turns[0] - beyond[::-1], middles, turns[-1] + beyond])
+    # Rows that tie give the same candidate twice, so neighbours are found by value.
+    best = candidates[jnp.argmin(jax.lax.map(value, candidates))]
+    low = jnp.max(candidates, where=candidates < best, initial=-jnp.inf).clip(min=candidates[0])
+    high = jnp.min(candidates, where=candidates > best, initial=jnp.inf).clip(max=candidates[-1])
+
+    def narrow(_: int, bracket: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+        low, best, high, lowest = bracket
+        goes_up = high - best > best - low
+        trial = best + (1 - _GOLDEN) * (jnp.where(goes_up, high, low) - best)
+        height = value(trial)
+        best, other = jnp.where(height < lowest, trial, best), jnp.where(height < lowest, best, trial)
+        return (
+            jnp.where(other < best, other, low),
+            best,
+            jnp.where(other > best, other, high),
+            jnp.minimum(height, lowest),
+        )
+
+    return jax.lax.fori_loop(0, _GOLDEN_STEPS, narrow, (low, best, high, value(best)))[1]

@@ -1,0 +1,153 @@
+"""Linear models, whose predictions on a plane are z₀ + x·a + y·b: after three products, features are free."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from isoloss.compute.surfaces import budget, intercepts
+from isoloss.compute.surfaces.blocks import Job
+from isoloss.compute.surfaces.heights import Heights, Pair, cells
+from isoloss.objective import losses
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.penalties import as_norm_mix
+from isoloss.objective.precision import precision_of
+from isoloss.objective.pytrees import box, unbox
+
+# Arrays of one number a row that a point keeps alive while its intercept is sought.
+_ARRAYS_A_POINT = 4
+# With more moving weights than this, a compiled penalty beats a NumPy pass for each.
+FEW_WEIGHTS = 32
+
+
+class LinearHeights(Heights):
+    """Any per-row loss, with the intercept held or refitted."""
+
+    problem: LinearProblem
+
+    def at(self, points: np.ndarray) -> Pair:
+        return self._with_penalty(self._job.run(points)[:, 0], *points.T)
+
+    def vectors_at(self, points: np.ndarray) -> np.ndarray:
+        flat = self.section.vectors_at(points)
+        if self.section.refits_only_intercept:
+            flat[:, -1] += self._job.run(points)[:, 1]
+        return flat
+
+    def grid(self, x: np.ndarray, y: np.ndarray, first: int) -> Iterator[Pair]:
+        take = cells(x, y)
+        for block in self._job.stream(take, first, x.size * y.size, shard=True):
+            yield self._with_penalty(block[:, 0], *take(first, first + len(block)).T)
+            first += len(block)
+
+    def _with_penalty(self, loss: np.ndarray, x: np.ndarray, y: np.ndarray) -> Pair:
+        """`x` and `y` broadcast to the shape of `loss`."""
+        if self.problem.penalty is None:
+            return loss.ravel(), loss.ravel()
+        mix, frame = as_norm_mix(self.problem.penalty), self.section.weight_frame
+        moving = frame[1:].any(axis=0)
+        if mix is None or moving.sum() > FEW_WEIGHTS:
+            points = np.stack(np.broadcast_arrays(x, y), axis=-1).reshape(-1, 2)
+            return loss.ravel() + self._penalty_job.run(points), loss.ravel()
+        with np.errstate(over="ignore", invalid="ignore"):
+            penalty = mixed_norms(mix, frame[0, ~moving]).sum()
+            for origin, u, v in frame.T[moving]:
+                # Leaving out a zero term keeps a grid's axes one-dimensional.
+                penalty = penalty + mixed_norms(mix, origin + (u * x if u else 0) + (v * y if v else 0))
+            return (loss + penalty).astype(loss.dtype, copy=False).ravel(), loss.ravel()
+
+    @cached_property
+    def _penalty_job(self) -> Job:
+        return penalty_job(self.problem, self.problem.penalty, self.section.weight_frame, self.memory)
+
+    @cached_property
+    def _job(self) -> Job:
+        problem, targets = self.problem, self.problem.data.y
+        search = None
+        if self.section.refits_only_intercept:
+            search = "newton" if is_convex(problem) else "scan"
+        chunk, threads = budget.share_out(_ARRAYS_A_POINT * 8 * len(targets), self.memory)
+        centers = np.zeros_like(targets) if problem.is_classifier else targets
+        arguments = (box(problem.row_loss), self.section.scores, targets, centers)
+        passes = {None: 1, "newton": 16, "scan": 256}[search]
+        kernel = _RowKernel(search, problem.code_digest)
+        return Job(kernel, arguments, problem.params, chunk, passes * len(targets), threads)
+
+
+def mixed_norms(mix: Any, weights: np.ndarray) -> np.ndarray:
+    """Each weight's share of l1·Σ|w| + l2·Σw², in NumPy, which spares small calls a compilation."""
+    sizes = np.abs(weights)
+    return sizes * (mix.l1 + mix.l2 * sizes)
+
+
+def penalty_job(problem: Any, penalty: Any, weight_frame: np.ndarray, memory: int) -> Job:
+    chunk, threads = budget.share_out(2 * weight_frame[0].nbytes, memory)
+    arguments = (box(penalty), weight_frame)
+    return Job(
+        _PenaltyKernel(problem.code_digest), arguments, problem.params, chunk, weight_frame.size, threads
+    )
+
+
+@dataclass(frozen=True)
+class _PenaltyKernel:
+    code_digest: str
+
+    def __call__(self, arguments: tuple[Any, jax.Array], points: jax.Array) -> jax.Array:
+        penalty, (origin, u, v) = arguments
+        return jax.vmap(lambda point: 1.0 * unbox(penalty)(origin + point[0] * u + point[1] * v))(points)
+
+
+@dataclass(frozen=True)
+class _RowKernel:
+    """From points to the mean loss and the shift of the intercept."""
+
+    search: str | None
+    code_digest: str
+
+    def __call__(self, arguments: tuple[Any, ...], points: jax.Array) -> jax.Array:
+        boxed, (origin, u, v), targets, centers = arguments
+
+        def loss(predictions: jax.Array, targets: jax.Array) -> jax.Array:
+            return unbox(boxed)(predictions, targets).astype(predictions.dtype)
+
+        scores = origin + points[:, :1] * u + points[:, 1:] * v
+        shifts = jnp.zeros_like(points[:, 0])
+        if self.search == "newton":
+            shifts = intercepts.of_convex_loss(loss, scores, targets)
+        elif self.search == "scan":
+            shifts = jax.vmap(lambda row: intercepts.of_any_loss(loss, row, targets, centers))(scores)
+        if self.search is not None:
+            scores += shifts[:, None]
+        return jnp.stack([jax.vmap(loss, (0, None))(scores, targets).mean(axis=1), shifts], axis=1)
+
+
+def is_convex(problem: LinearProblem) -> bool:
+    """Whether the loss's slopes can be trusted to lead to its minimum, tried over many scales."""
+    if losses.is_builtin(problem.row_loss):
+        return True
+    with precision_of(problem.params):
+        return bool(_lies_above_its_tangents(problem))
+
+
+@jax.jit
+def _lies_above_its_tangents(problem: LinearProblem) -> jax.Array:
+    targets = problem.data.y
+    sizes = (1e-3 + jnp.std(targets)) * jnp.geomspace(1e-3, 1e3, 64)
+    offsets = jnp.concatenate([-sizes[::-1], sizes])
+
+    def probe(offset: jax.Array) -> tuple[jax.Array, jax.Array]:
+        at = offset + (0 * targets if problem.is_classifier else targets)
+        return jax.jvp(lambda at: problem.row_loss(at, targets).astype(at.dtype), (at,), (jnp.ones_like(at),))
+
+    def compare(pair: jax.Array) -> jax.Array:
+        (left, left_slope), (right, right_slope) = probe(pair[0]), probe(pair[1])
+        width = pair[1] - pair[0]
+        slack = jnp.sqrt(jnp.finfo(left.dtype).eps) * (jnp.abs(left) + jnp.abs(right) + width)
+        holds = (left_slope * width <= right - left + slack) & (right - left - slack <= right_slope * width)
+        return jnp.all(holds | jnp.isposinf(left) | jnp.isposinf(right))
+
+    return jax.lax.map(compare, jnp.stack([offsets[:-1], offsets[1:]], axis=1)).all()

@@ -1,0 +1,80 @@
+"""A path seen on a plane, with the truth about what the plane leaves out."""
+
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+
+from isoloss.compute.surfaces import vectors
+from isoloss.compute.surfaces.heights import Heights
+from isoloss.compute.surfaces.section import Section
+from isoloss.results.trajectory import Trajectory
+
+# Numbers of a path that are flattened at once.
+_PART_NUMBERS = 2**22
+# A parameter really differs when it is off by this many of its own rounding errors.
+_ROUNDING_ERRORS = 64
+# The same for float64, where the limit is the solver that placed the plane.
+_SOLVER_ACCURACY = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Each record's nearest point of the plane, and its `distance` from the parameters drawn there.
+
+    `values` is the record's true J, and `plane_values` what the surface shows beneath it.
+    `variance_explained` is the share of the path's variance that lies along the plane. A refitted
+    intercept counts neither there nor in `leaves_plane`: if it differs, the path `lags_intercept`.
+    """
+
+    points: np.ndarray
+    distance: np.ndarray
+    values: np.ndarray
+    plane_values: np.ndarray
+    variance_explained: float
+    leaves_plane: bool
+    lags_intercept: bool
+
+
+def project(section: Section, heights: Heights, path: Trajectory) -> Projection:
+    if not isinstance(path, Trajectory):
+        raise TypeError(
+            f"expected a Trajectory, as descend or from_checkpoints gives; got {type(path).__name__}"
+        )
+    params, leading = vectors.stacked_like(section.problem, path.params, "the path's params")
+    if len(leading) != 1:
+        raise ValueError(f"expected one path, whose params have one leading axis; got the axes {leading}")
+    leaves, step = jax.tree.leaves(params), max(1, _PART_NUMBERS // section.frame.shape[1])
+    coarsest = max(float(jax.numpy.finfo(leaf.dtype).eps) for leaf in leaves)
+    tolerance = max(_ROUNDING_ERRORS * coarsest, _SOLVER_ACCURACY)
+    counted = slice(-1 if section.refits_only_intercept else None)
+    # A diverging path's squares would overflow, so all is measured in units of its largest entry.
+    unit = max(float(np.abs(part).max(initial=0)) for part in [*leaves, section.frame[0]]) or 1.0
+    first = vectors.flatten([leaf[0] for leaf in leaves])
+    points, distances, leaves_plane, lags = [], [], False, False
+    sums, squares = np.zeros_like(first), 0.0
+    for start in range(0, leading[0], step):
+        part = [leaf[start : start + step] for leaf in leaves]
+        flat = vectors.flatten(part, (len(part[0]),))
+        points.append(section.coordinates(flat))
+        drawn = heights.vectors_at(points[-1])
+        gaps, sizes = np.abs(flat - drawn), np.maximum(np.abs(flat), np.abs(drawn))
+        distances.append(np.hypot.reduce(gaps, axis=1))
+        leaves_plane |= bool((gaps[:, counted].max(axis=1) > tolerance * sizes[:, counted].max()).any())
+        lags |= section.refits_only_intercept and bool((gaps[:, -1] > tolerance * sizes.max(axis=1)).any())
+        moves = (flat / unit - first / unit)[:, counted]
+        sums[counted] += moves.sum(axis=0)
+        squares += np.sum(moves**2)
+    on_plane = np.concatenate(points)
+    total = squares - sums @ sums / leading[0]
+    centered = on_plane / unit - (on_plane / unit).mean(axis=0)
+    along = np.sum(centered @ (section.frame[1:] @ section.frame[1:].T) * centered)
+    return Projection(
+        points=on_plane,
+        distance=np.concatenate(distances),
+        values=np.asarray(path.values),
+        plane_values=heights.at(on_plane)[0],
+        variance_explained=float(min(along / total, 1)) if total > 0 else 1.0,
+        leaves_plane=leaves_plane,
+        lags_intercept=bool(lags),
+    )

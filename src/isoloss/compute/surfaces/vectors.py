@@ -1,0 +1,118 @@
+"""Parameters as flat NumPy vectors, and the names of their entries."""
+
+import re
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.problem import Problem
+from isoloss.objective.pytrees import PyTree, trainable
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+# An error message lists no more names than this.
+_NAMES_LISTED = 12
+
+
+def flatten(tree: PyTree, leading: tuple[int, ...] = ()) -> np.ndarray:
+    """All leaves joined along a last axis, in float64. `leading` is the shape of the axes that they share."""
+    leaves = [np.asarray(leaf) for leaf in jax.tree.leaves(tree)]
+    rows = [leaf.reshape(*leading, int(np.prod(leaf.shape[len(leading) :]))) for leaf in leaves]
+    return np.concatenate(rows, axis=-1, dtype=np.float64, casting="unsafe")
+
+
+def unflatten(vectors: Any, like: PyTree) -> PyTree:
+    """The inverse of `flatten`, with the shapes and dtypes of `like`. `vectors` may be traced."""
+    leaves, structure = jax.tree.flatten(like)
+    ends = np.cumsum([leaf.size for leaf in leaves])
+    return structure.unflatten(
+        vectors[..., end - leaf.size : end].reshape(vectors.shape[:-1] + leaf.shape).astype(leaf.dtype)
+        for leaf, end in zip(leaves, ends, strict=True)
+    )
+
+
+def stacked_like(problem: Problem, params: PyTree, name: str) -> tuple[PyTree, tuple[int, ...]]:
+    """Check `params`, whose leaves may share leading axes, and return it as NumPy with those axes' shape."""
+    own, structure = jax.tree.flatten(problem.params)
+    try:
+        leaves = [np.asarray(leaf) for leaf in structure.flatten_up_to(trainable(params))]
+    except ValueError:
+        raise ValueError(
+            f"{name} must be shaped like {structure}, got {jax.tree.structure(params)}"
+        ) from None
+    leading = leaves[0].shape[: max(leaves[0].ndim - own[0].ndim, 0)]
+    expected, actual = [leading + leaf.shape for leaf in own], [leaf.shape for leaf in leaves]
+    if expected != actual:
+        raise ValueError(f"{name} must have leaves of shapes {expected}, got {actual}")
+    return structure.unflatten(leaves), leading
+
+
+def parameter_count(problem: Problem) -> int:
+    """How many entries of the flat vector count: a model without an intercept ignores the last."""
+    total = sum(leaf.size for leaf in jax.tree.leaves(problem.params))
+    return total - (isinstance(problem, LinearProblem) and not problem.has_intercept)
+
+
+def penalized_entries(problem: Problem) -> np.ndarray:
+    """Which entries of the flat vector are weights."""
+    sizes = [leaf.size for leaf in jax.tree.leaves(problem.params)]
+    return np.repeat(jax.tree.leaves(problem.penalized), sizes)
+
+
+def entry_name(problem: Problem, index: int) -> str:
+    if isinstance(problem, LinearProblem):
+        return (*problem.feature_names, "intercept")[index]
+    for path, leaf in jax.tree.leaves_with_path(problem.params):
+        if index < leaf.size:
+            name = jax.tree_util.keystr(path, simple=True, separator="/")
+            if not name or (name.isdigit() and leaf.ndim == 0):
+                return f"w{int(name or index) + 1}".translate(_SUBSCRIPTS)
+            position = [int(part) for part in np.unravel_index(index, leaf.shape)]
+            return f"{name}{position}" if position else name
+        index -= leaf.size
+    raise IndexError(index)
+
+
+def entry_index(problem: Problem, entry: Any) -> int:
+    """Where a feature, "intercept", an index or a key path such as "dense/kernel[0, 1]" is in the vector."""
+    count = parameter_count(problem)
+    if isinstance(entry, int | np.integer) and not isinstance(entry, bool):
+        if not 0 <= entry < count:
+            raise ValueError(f"a parameter's index must be from 0 to {count - 1}, got {entry}")
+        return int(entry)
+    if not isinstance(entry, str | tuple | list):
+        raise TypeError(f"a parameter must be a name, an index or a key path, got {entry!r}")
+    names = []
+    if isinstance(problem, LinearProblem):
+        names = [*problem.feature_names, "intercept"][:count]
+        if entry in names:
+            return names.index(entry)
+        if entry == "slope" and len(problem.feature_names) == 1:
+            return 0
+    wanted, offset, leaf_names = _words(entry), 0, []
+    for path, leaf in jax.tree.leaves_with_path(problem.params):
+        prefix = _words(path)
+        position = wanted[len(prefix) :]
+        is_here = wanted[: len(prefix)] == prefix and all(part.isdecimal() for part in position)
+        if is_here and offset < count:
+            return offset + _index_in_leaf(entry, [int(part) for part in position], leaf.shape)
+        leaf_names.append("/".join(prefix) or "an index")
+        offset += leaf.size
+    names = names or leaf_names
+    listed = ", ".join(names[:_NAMES_LISTED]) + (", …" if len(names) > _NAMES_LISTED else "")
+    raise ValueError(f"there is no parameter {entry!r}; expected one of {listed}")
+
+
+def _index_in_leaf(entry: Any, position: list[int], shape: tuple[int, ...]) -> int:
+    if not position and np.prod(shape) == 1:
+        return 0
+    if len(position) != len(shape) or any(np.greater_equal(position, shape)):
+        raise ValueError(f"{entry!r} must end with the position of one entry in an array of shape {shape}")
+    return int(np.ravel_multi_index(position, shape))
+
+
+def _words(entry: Any) -> list[str]:
+    if isinstance(entry, tuple | list):
+        return [word for part in entry for word in _words(part)]
+    return re.findall(r"-?\w+", jax.tree_util.keystr((entry,), simple=True))

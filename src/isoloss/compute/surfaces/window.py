@@ -1,0 +1,127 @@
+"""The part of a plane that is worth showing."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from isoloss.compute.surfaces import rays, vectors
+from isoloss.compute.surfaces.plane import Window
+from isoloss.compute.surfaces.section import Section
+from isoloss.objective.linear import LinearProblem
+
+if TYPE_CHECKING:
+    from isoloss.compute.surfaces.slice import Slice
+
+# A contour this many times longer than all else in view is a valley, and showing it whole would hide the rest.
+_LONGEST_CONTOUR = 25
+# Rays and bisections that find a contour's extent to about 0.3%, well within any margin.
+_RAYS, _STEPS = 48, 14
+# Neither side of a window is less than this share of the other, each measured in its natural unit.
+_SLIMMEST = 0.6
+# A classifier's loss has flattened out once its scores are this large.
+_SATURATED_SCORE = 4.0
+# Axes whose effects have less than this sine between them count as one direction, a valley.
+_COLLINEAR = 1e-6
+# A window spans at least this share of its distance from 0, so that a grid's cells differ.
+_FINEST = 1e-9
+
+
+def automatic(view: "Slice", section: Section, points: np.ndarray, margin: float) -> Window:
+    problem, preset = section.problem, view.plane.window
+    is_linear = isinstance(problem, LinearProblem)
+    if preset is None and not is_linear and None in section.entries and section.held > 0:
+        preset = (-1, 1), (-1, 1)
+    if preset is not None and not is_linear:
+        return _extended(np.array(preset, np.float64).T, points, margin)
+    metric, units, typical = _natural_scales(section)
+    sights = _sights(view, section, metric, units, typical)
+    sights = np.vstack([sights, points, *([] if preset is None else [np.transpose(preset)])])
+    low, high = sights.min(axis=0), sights.max(axis=0)
+    middle, half = low / 2 + high / 2, high / 2 - low / 2
+    half = np.maximum(half, _SLIMMEST * units * (half / units).max())
+    half = np.maximum(half * (1 + 2 * margin), _FINEST * np.abs(middle))
+    return _as_window(middle - half, middle + half)
+
+
+def _sights(
+    view: "Slice", section: Section, metric: np.ndarray, units: np.ndarray, typical: float
+) -> np.ndarray:
+    """Points that span all that there is to see."""
+    problem, ball = section.problem, view._cross_section
+    is_linear = isinstance(problem, LinearProblem)
+    start = np.zeros(2) if is_linear else section.coordinates(vectors.flatten(problem.params))
+    lowest, free = view.minimum(), view.minimum(free=True)
+    optima = [found.params for found in (lowest, free) if found.converged]
+    sights = np.vstack([start, *optima, *([] if ball is None else [ball.extent()])])
+    spread = (np.ptp(sights, axis=0) / units).max()
+    # An optimum that is zero but for rounding error says nothing about the scale.
+    if not optima or spread <= _COLLINEAR * typical:
+        size = max(typical, np.abs(start / units).max())
+        return np.vstack([sights, start - size * units, start + size * units])
+    center = optima[-1]
+    if (
+        ball is not None
+        and len(optima) == 2
+        and (np.abs(optima[0] - center) / units).max() > _COLLINEAR * spread
+    ):
+        contour = _contour(view, center, optima[0], metric)
+        if (np.ptp(contour, axis=0) / units).max() <= _LONGEST_CONTOUR * spread:
+            return np.vstack([sights, contour])
+    if ball is not None and ball.along is None and ball.lengths.any():
+        half = spread * units * _SLIMMEST / 2
+    else:
+        # The bowl, with the start on its rim.
+        half = np.maximum(np.abs(center - start), _SLIMMEST * spread * units)
+    return np.vstack([sights, center - half, center + half])
+
+
+def _contour(view: "Slice", center: np.ndarray, touch: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """Points on the loss's contour through `touch`; very distant ones where it does not close."""
+    level = view.evaluate(touch[None])[1][0]
+    directions = rays.compass(_RAYS) @ metric.T * np.linalg.norm(np.linalg.solve(metric, touch - center))
+    longest = 100.0 * _LONGEST_CONTOUR
+    for _ in range(3):
+        lengths = rays.reach(
+            lambda points: view.evaluate(points)[1] <= level, center, directions, 1e-4, longest, _STEPS
+        )
+        offsets = np.minimum(lengths, longest)[:, None] * directions
+        if lengths.max() <= 2 * lengths.min() or np.isinf(lengths).any() or not lengths.all():
+            break
+        # Rays miss the tips of a long contour, so go round again in coordinates that make it rounder.
+        center = center + offsets.mean(axis=0)
+        offsets -= offsets.mean(axis=0)
+        directions = rays.compass(_RAYS) @ np.linalg.qr(offsets / np.sqrt(_RAYS / 2), mode="r")
+    return np.vstack([touch, center + offsets])
+
+
+def _natural_scales(section: Section) -> tuple[np.ndarray, np.ndarray, float]:
+    """Steps that change a linear model's predictions by 1, and the size of a change that matters.
+
+    The first is a matrix that turns unit vectors into such steps; the second has one for each axis.
+    """
+    problem = section.problem
+    if not isinstance(problem, LinearProblem):
+        return np.eye(2), np.ones(2), 1.0
+    effects, targets = section.scores[1:], problem.data.y
+    if section.refitted[-1]:
+        effects, targets = effects - effects[:, :1], targets - targets[0]
+        effects, targets = effects - effects.mean(axis=1, keepdims=True), targets - targets.mean()
+    sizes = np.sqrt(np.mean(effects**2, axis=1))
+    sizes = np.where(sizes > 0, sizes, sizes.max() or 1.0)
+    typical = _SATURATED_SCORE if problem.is_classifier else float(np.sqrt(np.mean(targets**2))) or 1.0
+    cosine = np.mean(np.prod(effects / sizes[:, None], axis=0))
+    sine = np.sqrt(max(1 - cosine**2, 0))
+    turn = np.eye(2) if sine < _COLLINEAR else np.array([[1, -cosine / sine], [0, 1 / sine]])
+    return turn / sizes[:, None], 1 / sizes, typical
+
+
+def _extended(corners: np.ndarray, points: np.ndarray, margin: float) -> Window:
+    """A window as it stands, widened only on the sides where points lie outside it."""
+    held = np.vstack([corners, points])
+    low, high = held.min(axis=0), held.max(axis=0)
+    room = margin * (high - low)
+    return _as_window(low - room * (low < corners[0]), high + room * (high > corners[1]))
+
+
+def _as_window(low: np.ndarray, high: np.ndarray) -> Window:
+    return (float(low[0]), float(high[0])), (float(low[1]), float(high[1]))
