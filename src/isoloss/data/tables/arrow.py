@@ -1,0 +1,48 @@
+"""Arrow to NumPy and back, through buffers: Arrow's own converters import pandas wherever it is installed."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells = pa.ChunkedArray
+
+
+def to_numpy(values: Any, dtype: type) -> np.ndarray:
+    """Values without nulls, converted by Arrow; text is parsed."""
+    stored = np.dtype(np.uint8 if dtype is bool else dtype)
+    converted = pc.cast(values, pa.from_numpy_dtype(stored))
+    parts = [
+        np.frombuffer(chunk.buffers()[1], stored, len(chunk), chunk.offset * stored.itemsize)
+        for chunk in getattr(converted, "chunks", [converted])
+        if len(chunk)
+    ]
+    return np.concatenate([np.empty(0, stored), *parts]).view(dtype)
+
+
+def from_numpy(values: np.ndarray) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def from_strings(strings: Iterable[str]) -> pa.Array:
+    encoded = [string.encode() for string in strings]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def distinct(cells: Cells) -> tuple[list[str], np.ndarray]:
+    """The different cells, and for each cell its index among them."""
+    found = pc.unique(cells)
+    return found.to_pylist(), to_numpy(pc.index_in(cells, value_set=found), np.int32)
+
+
+def texts_at(cells: Cells, rows: np.ndarray) -> list[str]:
+    # Arrow's `take` first joins all the chunks, which a few rows are not worth.
+    few = len(rows) * 500 < len(cells)
+    picked = (
+        [cells[row].as_py() for row in rows.tolist()] if few else cells.take(from_numpy(rows)).to_pylist()
+    )
+    return [text.strip() for text in picked]
