@@ -1,0 +1,158 @@
+"""The commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import isoloss as iso
+from isoloss.cli.options import (
+    DescentOptions,
+    LookOptions,
+    PictureOptions,
+    ProblemOptions,
+    WindowOptions,
+    described,
+    numbers,
+    output,
+    with_groups,
+)
+
+STILLS, FILMS = (".pdf", ".svg", ".png"), (".gif", ".mp4", ".html")
+
+# Plain help, because rich's takes longer to import than all the rest.
+app = typer.Typer(
+    help="True pictures of error manifolds. Try: isoloss demo",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def command(function: Any) -> Any:
+    return app.command()(with_groups(function))
+
+
+def _check_output(file: Path, formats: tuple[str, ...]) -> None:
+    from isoloss.results.atomic import check_destination
+
+    check_destination(file, formats)
+
+
+def _save(result: Any, file: Path) -> None:
+    result.save(file)
+    print(file)
+
+
+@command
+def demo(look: LookOptions, file: Annotated[Path, output("a still or a film")] = Path("demo.gif")) -> None:
+    """The diamond beside the circle, with three descents in each."""
+    from isoloss.cli.setup import notice, start_jax
+
+    _check_output(file, STILLS + FILMS)
+    start_jax()
+    from isoloss.views.demo import demo
+
+    film = demo(**look.keywords())
+    notice(film.slide.caption)
+    _save(film, file)
+
+
+@command
+def fit(
+    problem: ProblemOptions,
+    json: Annotated[bool, described("Print one JSON object.", None, "--json")] = False,
+) -> None:
+    """Print the exact optimum, in the table's own units."""
+    from isoloss.cli import report, setup
+
+    loaded = setup.load_problem(problem)
+    solution = iso.solve(loaded)
+    if solution.message:
+        setup.notice(solution.message)
+    print((report.as_json if json else report.as_table)(report.fit_summary(loaded, solution)))
+
+
+def _slide(problem: ProblemOptions, descent: DescentOptions, keywords: dict[str, Any]) -> Any:
+    from isoloss.cli import setup
+
+    setup.batch_sizes(descent)
+    loaded = setup.load_problem(problem)
+    plane = setup.plane_for(loaded, problem)
+    paths = setup.run_descents(loaded, plane, descent, problem.seed)
+    slide = iso.plot(loaded, paths, plane=plane, **keywords)
+    first = slide.columns[0][0]
+    setup.notice(
+        f"Window: {first.xlabel} from {first.xlim[0]:.4g} to {first.xlim[1]:.4g}, {first.ylabel} from {first.ylim[0]:.4g} to {first.ylim[1]:.4g}."
+    )  # type: ignore[index]
+    setup.notice(f"{slide.headline}.")
+    return slide
+
+
+@command
+def plot(
+    problem: ProblemOptions,
+    file: Annotated[Path, output(".pdf, .svg or .png")],
+    descent: DescentOptions,
+    window: WindowOptions,
+    picture: PictureOptions,
+    look: LookOptions,
+) -> None:
+    """A slide of the error surface, its ball and three descents."""
+    _check_output(file, STILLS)
+    _save(_slide(problem, descent, window.keywords() | picture.keywords() | look.keywords()), file)
+
+
+@command
+def animate(
+    problem: ProblemOptions,
+    file: Annotated[Path, output(".gif, .mp4 or .html")],
+    descent: DescentOptions,
+    window: WindowOptions,
+    picture: PictureOptions,
+    look: LookOptions,
+    frames: Annotated[int | None, described("All frames; by default ten seconds' worth.", "N")] = None,
+    fps: Annotated[float, described("Frames a second (25).", "N")] = 25,
+    sweep: Annotated[
+        bool, described("Sweep λ, or the radius, instead of descending.", None, "--sweep")
+    ] = False,
+) -> None:
+    """A film of the descents, or of a sweep of λ."""
+    _check_output(file, FILMS)
+    from isoloss.cli import setup
+    from isoloss.views.film import check_timing
+
+    check_timing(frames, fps)
+    keywords = window.keywords() | picture.keywords() | look.keywords()
+    if sweep:
+        loaded = setup.load_problem(problem)
+        given = {name: value for name, value in keywords.items() if value}
+        film = iso.animate(
+            loaded, sweep=True, plane=setup.plane_for(loaded, problem), frames=frames, fps=fps, **given
+        )
+    else:
+        film = iso.Film(_slide(problem, descent, keywords), frames=frames, fps=fps)
+    _save(film, file)
+
+
+@command
+def surface(
+    problem: ProblemOptions, file: Annotated[Path, output(".npz or .csv")], window: WindowOptions
+) -> None:
+    """Save the objective's values on a grid."""
+    from isoloss.cli import setup
+
+    _check_output(file, (".npz", ".csv"))
+    if file.exists() and problem.table.exists() and file.samefile(problem.table):
+        raise ValueError(f"{file} is the table itself; choose another name for the surface")
+    keywords = window.keywords()
+    loaded = setup.load_problem(problem)
+    grid = iso.surface(loaded, setup.plane_for(loaded, problem), **keywords)
+    axes = (
+        f"{name} from {axis[0]:.6g} to {axis[-1]:.6g}"
+        for name, axis in ((grid.x_name, grid.x), (grid.y_name, grid.y))
+    )
+    setup.notice(f"Window: {', '.join(axes)}; {len(grid.x)} × {len(grid.y)} points.")
+    _save(grid, file)

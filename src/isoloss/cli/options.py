@@ -1,0 +1,161 @@
+"""The groups of options that several commands share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Text = str | None
+
+
+def described(words: str, metavar: str | None = None, *names: str) -> Any:
+    return Option(*names, help=words, metavar=metavar, show_default=False)
+
+
+def output(formats: str) -> Any:
+    return Option("--output", "-o", help=f"The file to write: {formats}.", metavar="FILE")
+
+
+@dataclass
+class ProblemOptions:
+    table: Annotated[Path, Argument(help="CSV, TSV, space-separated text or xlsx.", metavar="TABLE")]
+    target: Annotated[Text, described("The column to predict: a name, or a number from 1.", "Y")] = None
+    features: Annotated[Text, described("The columns to use; by default the numeric ones.", "A,B")] = None
+    model: Annotated[Text, described("By default logistic for a yes/no target.", "linear|logistic")] = None
+    loss: Annotated[Text, described("squared, absolute, huber, logistic or hinge.", "NAME")] = None
+    penalty: Annotated[Text, described("The diamond, the circle, or a mix.", "l1|l2|elastic")] = None
+    strength: Annotated[Text, described("λ, or cv to cross-validate; by default from the data.", "λ|cv")] = (
+        None
+    )
+    radius: Annotated[float | None, described("Constrain to a ball instead of penalising.", "T")] = None
+    l1_ratio: Annotated[float | None, described("The elastic net's share of L1 (0.5).", "ρ")] = None
+    degree: Annotated[int, described("Use all monomials up to this degree.", "N")] = 1
+    standardize: Annotated[bool, described("Scale features to mean 0, deviation 1 (the default).")] = True
+    intercept: Annotated[bool, described("Fit an intercept (the default).")] = True
+    groups: Annotated[Text, described("A column whose rows stay in one fold.", "COLUMN")] = None
+    folds: Annotated[int, described("Folds of cross-validation (5).", "N")] = 5
+    seed: Annotated[int, described("Seeds batches and folds (0).", "N")] = 0
+    skip_rows: Annotated[int | None, described("Lines to skip at the top of the table.", "N")] = None
+    separator: Annotated[Text, described("The separator, if it is not found.", "CHAR")] = None
+    decimal: Annotated[Text, described("The decimal mark, if it is ambiguous.", "CHAR")] = None
+    sheet: Annotated[Text, described("A workbook's sheet: a name, or a number from 1.", "SHEET")] = None
+    device: Annotated[Text, described("Where JAX computes.", "cpu|gpu|tpu")] = None
+
+
+@dataclass
+class DescentOptions:
+    batch_size: Annotated[
+        Text, described("Rows a step, a path for each.", "all,8,1", "--batch-size", "--batch-sizes")
+    ] = None
+    learning_rate: Annotated[Text, described("One, or one a path; by default from the curvature.", "η,…")] = (
+        None
+    )
+    optimizer: Annotated[
+        Text, described("sgd, momentum, nesterov, rmsprop, adam, adagrad or lbfgs.", "NAME")
+    ] = None
+    epochs: Annotated[float | None, described("Passes over the rows (30).", "N")] = None
+    steps: Annotated[int | None, described("Updates, instead of epochs.", "N")] = None
+    start: Annotated[Text, described("Where the paths begin.", "X,Y")] = None
+    subgradient: Annotated[
+        bool, described("Step through L1's corners, and miss its zeros.", None, "--subgradient")
+    ] = False
+    paths: Annotated[bool, described("Draw descents (the default).")] = True
+
+
+@dataclass
+class WindowOptions:
+    xlim: Annotated[Text, described("By default the window holds all that is drawn.", "LOW,HIGH")] = None
+    ylim: Annotated[Text, described("As --xlim.", "LOW,HIGH")] = None
+    resolution: Annotated[int | None, described("Grid points a side.", "N")] = None
+    hidden: Annotated[Text, described("What becomes of parameters off the plane.", "frozen|refit")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        from isoloss import checks
+
+        limits = {name: numbers(f"--{name}", getattr(self, name), 2) for name in ("xlim", "ylim")}
+        checked = {name: ends and checks.interval(f"--{name}", ends) for name, ends in limits.items()}
+        return vars(self) | checked
+
+
+@dataclass
+class LookOptions:
+    theme: Annotated[str, described("The colours (projector).", "projector|print|dark")] = "projector"
+    size: Annotated[Text, described("In pixels.", "1920x1080")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        from isoloss.draw.theme import resolve_theme
+        from isoloss.views.slide import check_size
+
+        sides = (self.size or "").lower().replace("×", "x").replace(",", "x").split("x")
+        if self.size is not None and (len(sides) != 2 or not all(side.strip().isdecimal() for side in sides)):
+            raise ValueError(f"--size must be WIDTHxHEIGHT in pixels, as 1280x720; got {self.size!r}")
+        size = None if self.size is None else tuple(map(int, sides))
+        check_size(size)
+        return {"theme": resolve_theme(self.theme), "size": size}
+
+
+@dataclass
+class PictureOptions:
+    panels: Annotated[Text, described("From surface, penalized, 3d, data and loss.", "A,B")] = None
+    title: Annotated[Text, described("A headline of your own.", "TEXT")] = None
+    gradients: Annotated[bool, described("Draw arrows downhill.", None, "--gradients")] = False
+    curvature: Annotated[bool, described("Draw the Hessian's axes.", None, "--curvature")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        from isoloss.views.plotting import panel_names
+
+        return vars(self) | {"panels": panel_names(words(self.panels))}
+
+
+def words(text: Text) -> list[str] | None:
+    """A comma-separated list, in which a name that holds a comma is quoted."""
+    import csv
+
+    return (
+        None if text is None else [word.strip() for word in next(csv.reader([text], skipinitialspace=True))]
+    )
+
+
+def numbers(option: str, text: Text, count: int | None = None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        values = [float(word.replace("−", "-")) for word in text.split(",")]
+    except ValueError:
+        values = []
+    if not values or len(values) != (count or len(values)):
+        expected = {1: "a number", 2: "two numbers with a comma between"}.get(
+            count or 0, "numbers with commas between"
+        )
+        raise ValueError(f"{option} must be {expected}, got {text!r}")
+    return values
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread each of a command's dataclass parameters into options, so that a group is declared once."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: each.annotation for name, each in own.items() if dataclasses.is_dataclass(each.annotation)
+    }
+    spread = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, each in own.items()
+        for parameter in (
+            inspect.signature(each.annotation).parameters.values() if name in groups else [each]
+        )
+    ]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})  # type: ignore[operator]
+        command(**given)
+
+    run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return run

@@ -1,0 +1,170 @@
+"""From options to a problem and its paths. Every default taken from the data is printed."""
+
+import os
+import sys
+from typing import Any
+
+import isoloss as iso
+from isoloss import checks
+from isoloss.cli.options import DescentOptions, ProblemOptions, numbers, words
+
+
+def notice(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def start_jax(device: str | None = None) -> None:
+    """Choose the device, and keep compiled code between runs. Only the command line changes JAX's settings."""
+    import jax
+    import platformdirs
+
+    if device is not None:
+        checks.one_of("--device", device, ("cpu", "gpu", "tpu"))
+        try:
+            jax.config.update("jax_default_device", jax.devices(device)[0])
+        except RuntimeError:
+            raise ValueError(
+                f"--device {device}: JAX finds no {device.upper()} here; it can use {jax.default_backend()}"
+            ) from None
+    if jax.config.jax_compilation_cache_dir is None:
+        folder = platformdirs.user_cache_path("isoloss") / "jax"
+        if os.access(next(parent for parent in (folder, *folder.parents) if parent.exists()), os.W_OK):
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def load_data(options: ProblemOptions) -> Any:
+    data = iso.read_table(
+        options.table,
+        options.target,
+        words(options.features),
+        groups=options.groups,
+        skip_rows=options.skip_rows,
+        separator=options.separator,
+        sheet=options.sheet,
+        decimal=options.decimal,
+    )
+    data = data.polynomial(options.degree)
+    data = data.standardized() if options.standardize else data
+    for note in data.notes:
+        notice(note)
+    units = (
+        "standardised: λ, t, the axes and J are in standardised units"
+        if options.standardize
+        else "in raw units"
+    )
+    count = len(data.feature_names)
+    notice(f"{len(data.y):,} rows; {count:,} feature{'s' * (count > 1)}, {units}.")
+    return data
+
+
+def load_problem(options: ProblemOptions, *, choose_strength: bool = True) -> Any:
+    strength = _checked_strength(options)
+    data = load_data(options)
+    start_jax(options.device)
+    model = options.model or _model_for(data, options.loss)
+    make = iso.logistic_regression if model == "logistic" else iso.linear_regression
+    problem = make(data, intercept=options.intercept, **({"loss": options.loss} if options.loss else {}))  # type: ignore[arg-type]
+    if options.radius is not None:
+        problem = problem.replace(
+            constraint=(iso.L1Ball if options.penalty == "l1" else iso.L2Ball)(options.radius)
+        )
+    elif options.penalty is not None:
+        ratio = 0.5 if options.l1_ratio is None else options.l1_ratio
+        penalty = {"l1": iso.L1(1), "l2": iso.L2(1), "elastic": iso.ElasticNet(1, ratio)}[options.penalty]
+        problem = problem.replace(penalty=penalty)
+        if strength is None and not choose_strength:
+            return problem
+        strength = _derived_strength(problem, options) if strength is None else strength
+        problem = problem.replace(penalty=penalty.with_strength(strength))
+    notice(f"{problem.describe_objective()}.")
+    return problem
+
+
+def plane_for(problem: Any, options: ProblemOptions) -> Any:
+    if options.features is not None or len(problem.feature_names) <= 2:
+        return None
+    plane = iso.Plane.largest_weights(problem)
+    notice(f"Plane: the two largest weights, {plane.x_name} and {plane.y_name} (choose with --features).")
+    return plane
+
+
+def run_descents(problem: Any, plane: Any, options: DescentOptions, seed: int) -> dict[str, Any] | None:
+    from isoloss.views.defaults import default_start
+
+    if not options.paths:
+        return None
+    start = numbers("--start", options.start, 2) or default_start(iso.Slice(problem, plane))
+    paths = iso.descents(
+        problem,
+        options.optimizer,
+        batch_sizes=batch_sizes(options),
+        learning_rates=numbers("--learning-rate", options.learning_rate),
+        start=start,
+        plane=plane,
+        epochs=options.epochs,
+        steps=options.steps,
+        subgradient=options.subgradient,
+        seed=seed,
+    )
+    notice(f"Start: ({start[0]:g}, {start[1]:g}); seed {seed}.")
+    for name, path in paths.items():
+        rate = "" if path.learning_rate is None else f"learning rate {path.learning_rate:g}, "
+        ending = "diverged" if path.diverged else f"J = {path.values[-1]:.6g}"
+        size = path.batch_size or problem.rows
+        notice(f"  {name}: batch size {size:,}, {rate}{path.epochs[-1]:.4g} epochs, {ending}")
+    return paths
+
+
+def batch_sizes(options: DescentOptions) -> list[int | None] | None:
+    given = words(options.batch_size)
+    if given is None:
+        return None
+    if not given or not all(word in ("all", "full") or (word.isdecimal() and int(word)) for word in given):
+        raise ValueError(
+            f"--batch-size must be 'all' or at least 1 row, as all,8,1; got {options.batch_size!r}"
+        )
+    return [int(word) if word.isdecimal() else None for word in given]
+
+
+def _checked_strength(options: ProblemOptions) -> float | None:
+    """Check the options that need no table, and return --strength if it is a number."""
+    if options.model is not None:
+        checks.one_of("--model", options.model, ("linear", "logistic"))
+    if options.penalty is not None:
+        options.penalty = checks.one_of("--penalty", options.penalty.lower(), ("l1", "l2", "elastic"))
+    if options.strength is not None and options.radius is not None:
+        raise ValueError("give --strength (to penalise) or --radius (to constrain), not both")
+    if options.l1_ratio is not None and options.penalty != "elastic":
+        raise ValueError("--l1-ratio needs --penalty elastic")
+    if options.radius is not None:
+        checks.real_number("--radius", options.radius, least=0)
+        if options.penalty not in ("l1", "l2"):
+            raise ValueError("--radius needs --penalty l1 (the diamond) or l2 (the circle)")
+    strength = None if options.strength == "cv" else numbers("--strength", options.strength, 1)
+    value = checks.real_number("--strength", strength[0], least=0) if strength else None
+    if options.strength is not None and options.penalty is None:
+        raise ValueError("--strength needs --penalty l1, l2 or elastic")
+    return value
+
+
+def _model_for(data: Any, loss: str | None) -> str:
+    is_yes_or_no = set(data.y[:100_000].tolist()) in ({0.0, 1.0}, {-1.0, 1.0})
+    if loss is not None or not is_yes_or_no:
+        return "linear"
+    notice(f"Model: logistic, since {data.target_name!r} has two classes (change with --model).")
+    return "logistic"
+
+
+def _derived_strength(problem: Any, options: ProblemOptions) -> float:
+    from isoloss.views.defaults import default_strength
+
+    if options.strength == "cv":
+        strength = iso.selection.cross_validate(problem, folds=options.folds, seed=options.seed).best_strength
+        notice(f"Strength: λ = {strength:.6g}, by {options.folds}-fold cross-validation.")
+    else:
+        strength = default_strength(problem)
+        notice(
+            f"Strength: λ = {strength:g}, chosen for a clear picture (set it with --strength, or --strength cv)."
+        )
+    return strength

@@ -1,0 +1,36 @@
+"""Arrays in, matplotlib artists out. Layers make a `Panel`, and panels make an `isoloss.Slide`."""
+
+from isoloss.draw.clock import Clock
+from isoloss.draw.fields import Cells, Contours, Level, Relief
+from isoloss.draw.marks import Arrows, Band, Bars, Dots, Line, Point, Region, Rule, Segments
+from isoloss.draw.motion import Changing, InView, Trail
+from isoloss.draw.panel import Panel
+from isoloss.draw.stage import Layer
+from isoloss.draw.text import Math, number
+from isoloss.draw.theme import THEMES, Theme
+
+__all__ = [
+    "THEMES",
+    "Arrows",
+    "Band",
+    "Bars",
+    "Cells",
+    "Changing",
+    "Clock",
+    "Contours",
+    "Dots",
+    "InView",
+    "Layer",
+    "Level",
+    "Line",
+    "Math",
+    "Panel",
+    "Point",
+    "Region",
+    "Relief",
+    "Rule",
+    "Segments",
+    "Theme",
+    "Trail",
+    "number",
+]

@@ -1,0 +1,110 @@
+"""Frames of a scene. What stands still is drawn once, and then only the boxes that change are repainted."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+
+from isoloss.draw.scene import Scene
+from isoloss.draw.stage import Box, Stage
+
+PixelBox = tuple[int, int, int, int]  # top, bottom, left, right, as an image is indexed
+STROKE_REACH = 8.0  # points by which a line or a label's backing may pass its artist's extent
+
+
+class Camera:
+    """`pixels` is the current frame. It is one buffer, overwritten by each `shoot`."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        canvas: Any = scene.figure.canvas
+        upper = [artist for stage in scene.stages for artist in _above_the_backdrop(stage)]
+        hidden = [artist for artist in (*upper, *scene.readouts) if artist.get_visible()]
+        for artist in hidden:
+            artist.set_visible(False)
+        canvas.draw()
+        for artist in hidden:
+            artist.set_visible(True)
+        self._renderer = canvas.get_renderer()
+        self._scratch = np.asarray(canvas.buffer_rgba())
+        self._backdrop = self._scratch.copy()
+        self.pixels = self._scratch.copy()
+        self._extents: dict[Artist, Box] = {}
+        self._stage_boxes = [stage.box() for stage in scene.stages]
+        for stage in scene.stages:
+            for artist in stage.artists:
+                if (
+                    artist.zorder >= stage.lowest_moving
+                    and artist not in stage.moving
+                    and stage.ax.name != "3d"
+                ):
+                    extent = artist.get_window_extent(self._renderer).padded(stage.pixels(STROKE_REACH))
+                    if np.isfinite(extent.extents).all():
+                        self._extents[artist] = tuple(extent.extents)
+        height, width = self.pixels.shape[:2]
+        self._repaint([(0, 0, width, height)])
+
+    def shoot(self, time: float) -> list[PixelBox]:
+        """Bring `pixels` to `time`, and return the boxes outside which it is as before."""
+        return self._repaint(self.scene.seek(time))
+
+    def _repaint(self, changed: list[Box]) -> list[PixelBox]:
+        height, width = self.pixels.shape[:2]
+        boxes = _merged([box for box in (_whole_pixels(box, width, height) for box in changed) if box])
+        regions = [
+            (int(height - top), int(height - bottom), int(left), int(right))
+            for left, bottom, right, top in boxes
+        ]
+        for top, bottom, left, right in regions:
+            self._scratch[top:bottom, left:right] = self._backdrop[top:bottom, left:right]
+        # Artists also paint outside the boxes, over their earlier selves; that part is never copied out.
+        for stage, whole in zip(self.scene.stages, self._stage_boxes, strict=True):
+            if not (near := [box for box in boxes if _meet(box, whole)]):
+                continue
+            for artist in sorted(_above_the_backdrop(stage), key=lambda artist: artist.zorder):
+                extent = self._extents.get(artist)
+                if extent is None or any(_meet(extent, box) for box in near):
+                    if hasattr(artist, "do_3d_projection"):
+                        artist.do_3d_projection()
+                    artist.draw(self._renderer)
+        for readout, (_, slot) in self.scene.readouts.items():
+            if any(_meet(slot, box) for box in boxes):
+                readout.draw(self._renderer)
+        for top, bottom, left, right in regions:
+            self.pixels[top:bottom, left:right] = self._scratch[top:bottom, left:right]
+        return regions
+
+
+def _above_the_backdrop(stage: Stage) -> list[Artist]:
+    """Whatever moves, and whatever stands still on top of something that moves."""
+    changing = [artist for child in stage.children for artist in child.every_artist()]
+    return [artist for artist in stage.artists if artist.zorder >= stage.lowest_moving] + changing
+
+
+def _whole_pixels(box: Box, width: int, height: int) -> Box | None:
+    if any(map(math.isnan, box)):
+        return None
+    left, bottom, right, top = max(box[0], 0), max(box[1], 0), min(box[2], width), min(box[3], height)
+    if left >= right or bottom >= top:
+        return None
+    return math.floor(left), math.floor(bottom), math.ceil(right), math.ceil(top)
+
+
+def _meet(first: Box, second: Box) -> bool:
+    return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
+
+
+def _merged(boxes: list[Box]) -> list[Box]:
+    apart: list[Box] = []
+    while boxes:
+        box = boxes.pop()
+        other = next((other for other in apart if _meet(box, other)), None)
+        if other is None:
+            apart.append(box)
+        else:
+            apart.remove(other)
+            boxes.append(
+                (min(box[0], other[0]), min(box[1], other[1]), max(box[2], other[2]), max(box[3], other[3]))
+            )
+    return apart

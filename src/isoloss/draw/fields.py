@@ -1,0 +1,208 @@
+"""Layers for values on a grid, where `values[j, i]` belongs to `(x[i], y[j])`."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import contourpy
+import numpy as np
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import LinearSegmentedColormap, to_rgb, to_rgba_array
+from matplotlib.image import AxesImage
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.path import Path
+
+from isoloss.draw.levels import choose_levels
+from isoloss.draw.stage import Depth, Layer, Stage
+from isoloss.draw.text import number
+from isoloss.draw.theme import Color
+
+RELIEF_FACETS = 48  # per side: more are slow to sort and draw, and look no smoother
+
+
+@dataclass
+class _Field(Layer):
+    x: Any
+    y: Any
+    values: Any
+
+    def __post_init__(self) -> None:
+        self.x, self.y, self.values = map(np.asarray, (self.x, self.y, self.values))
+        if self.values.shape != (len(self.y), len(self.x)):
+            raise ValueError(f"values must have shape {(len(self.y), len(self.x))}, got {self.values.shape}")
+
+    def extent(self, times: Sequence[float]) -> np.ndarray:
+        return np.array([[self.x[0], self.y[0]], [self.x[-1], self.y[-1]]], float)
+
+    def _tracer(self) -> contourpy.ContourGenerator:
+        values = self.values if np.isfinite(self.values).all() else np.ma.masked_invalid(self.values)
+        return contourpy.contour_generator(
+            self.x, self.y, values, line_type="Separate", fill_type="ChunkCombinedCode", corner_mask=False
+        )
+
+    def _hatch_what_is_not_finite(self, stage: Stage) -> None:
+        if missing := np.count_nonzero(~np.isfinite(self.values)):
+            low, high = self.extent(())[:, :2]
+            style: dict[str, Any] = {"hatch": "xx", "facecolor": "none", "edgecolor": stage.theme.muted}
+            stage.add(
+                Rectangle(tuple(low), *(high - low), linewidth=0, **style), "not finite", Depth.FIELD - 0.5
+            )
+            stage.legend[f"not finite ({missing:,} of {self.values.size:,} cells)"] = Patch(**style)
+
+
+@dataclass
+class Contours(_Field):
+    """A quiet surface, darkest where it is lowest. With a `color`, lines alone, to lie over another surface."""
+
+    _: KW_ONLY
+    levels: Any = None
+    color: Color | None = None
+    width: float = 1.1
+    label: str = ""
+
+    def draw(self, stage: Stage) -> None:
+        levels = choose_levels([self.values]) if self.levels is None else np.asarray(self.levels, float)
+        tracer = self._tracer()
+        if self.color is None:
+            self._hatch_what_is_not_finite(stage)
+            self._fill(stage, tracer, levels)
+        style = stage.stroke(stage.theme.contour if self.color is None else self.color, self.width)
+        lines: list[Any] = [line for level in levels for line in tracer.lines(level)]
+        rings = LineCollection(lines, **{key: style[key] for key in ("color", "linewidth", "linestyle")})
+        stage.add(rings, "contours", Depth.CONTOUR if self.color is None else Depth.FAINT)
+        stage.explain(self.label, **style)
+
+    def _fill(self, stage: Stage, tracer: contourpy.ContourGenerator, levels: np.ndarray) -> None:
+        edges = [-np.inf, *levels, np.inf]
+        paths, colors = [], []
+        for index, band in enumerate(tracer.multi_filled(edges)):
+            if (points := band[0][0]) is not None:
+                paths.append(Path(points, band[1][0]))
+                colors.append(stage.theme.faded(stage.theme.valley, 1 - index / (len(levels) + 0.5)))
+        # Smoothed edges would leave seams, and the contour lines cover the rough ones.
+        bands = PathCollection(paths, facecolors=colors, linewidths=0, antialiaseds=False)
+        stage.add(bands, "bands", Depth.FIELD)
+
+
+@dataclass
+class Level(_Field):
+    """One highlighted contour."""
+
+    level: float
+    _: KW_ONLY
+    color: Color = "accent"
+    width: float = 3.2
+    dash: str | None = None
+    label: str = ""
+
+    def draw(self, stage: Stage) -> None:
+        style = stage.stroke(self.color, self.width, self.dash)
+        line: Any
+        for line in self._tracer().lines(self.level):
+            stage.line(line, "level", Depth.OUTLINE + 0.1, **style)
+            stage.keep_clear(line)
+        stage.explain(self.label, **style)
+
+
+@dataclass
+class Cells(_Field):
+    """Each cell in its own colour.
+
+    With `names`, a value is an index into them. Otherwise colour grows with the value up to `limits`,
+    in two hues if they span zero.
+    """
+
+    _: KW_ONLY
+    names: Sequence[str] | None = None
+    limits: tuple[float, float] | None = None
+    label: str = ""
+
+    def extent(self, times: Sequence[float]) -> np.ndarray:
+        half_cell = np.array([np.ptp(axis) / max(len(axis) - 1, 1) or 1.0 for axis in (self.x, self.y)]) / 2
+        return super().extent(times) + np.array([-half_cell, half_cell])
+
+    def draw(self, stage: Stage) -> None:
+        self._hatch_what_is_not_finite(stage)
+        finite = np.isfinite(self.values)
+        values = np.where(finite, self.values, 0)
+        if self.names is not None:
+            keys = {
+                name: stage.theme.faded(
+                    *(
+                        ("ink", 0.08 + 0.6 * index / len(self.names))
+                        if stage.theme.dashed_series
+                        else (index + 1, 0.45)
+                    )
+                )
+                for index, name in enumerate(self.names)
+            }
+            pixels = to_rgba_array(list(keys.values()))[values.astype(int)]
+        else:
+            low, high = self.limits or (values.min(), values.max())
+            ends = [stage.theme.color(1), stage.theme.faded("muted", 0.1), stage.theme.color("accent")]
+            if low < 0 < high:
+                high = max(high, -low)
+                low = -high
+            else:
+                ends = ends[1::-1] if high > 0 else ends[:2]
+            pixels = LinearSegmentedColormap.from_list("cells", ends)((values - low) / ((high - low) or 1.0))
+            keys = {
+                f"{self.label} {number(low)}".strip(): ends[0],
+                f"{self.label} {number(high)}".strip(): ends[-1],
+            }
+        pixels[~finite] = 0
+        (left, bottom), (right, top) = self.extent(())
+        image = AxesImage(
+            stage.ax, origin="lower", interpolation="nearest", extent=(left, right, bottom, top)
+        )
+        image.set_data(pixels)
+        stage.add(image, "cells", Depth.FIELD)
+        stage.legend.update({name: Patch(facecolor=color) for name, color in keys.items()})
+
+
+@dataclass
+class Relief(_Field):
+    """The surface in three dimensions, with its contours on it. Paths and points are never hidden by it."""
+
+    _: KW_ONLY
+    levels: Any = None
+
+    def extent(self, times: Sequence[float]) -> np.ndarray:
+        finite = self.values[np.isfinite(self.values)]
+        return np.column_stack(
+            [super().extent(times)[:, :2], [finite.min(), finite.max()] if finite.size else [0, 1]]
+        )
+
+    def draw(self, stage: Stage) -> None:
+        from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+
+        levels = choose_levels([self.values]) if self.levels is None else self.levels
+        rows, columns = (
+            np.unique(np.linspace(0, n - 1, RELIEF_FACETS + 1).astype(int)) for n in self.values.shape
+        )
+        nodes = np.stack(
+            [*np.meshgrid(self.x[columns], self.y[rows]), self.values[np.ix_(rows, columns)]], -1
+        )
+        facets = np.stack([nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]], 2).reshape(
+            -1, 4, 3
+        )
+        facets = facets[np.isfinite(facets).all(axis=(1, 2))]
+        if len(facets):
+            floor, ceiling = stage.ax.get_zlim()
+            height = np.sqrt(
+                np.clip((facets[..., 2].mean(axis=1, keepdims=True) - floor) / (ceiling - floor), 0, 1)
+            )
+            deep, high = (np.array(to_rgb(stage.theme.faded(1, strength))) for strength in (0.5, 0.08))
+            colors = deep + (high - deep) * height
+            # Edges in the facets' own colour close the seams between them.
+            sheet = Poly3DCollection(facets, facecolors=colors, edgecolors=colors, linewidths=0.4)
+            stage.add(sheet, "relief", Depth.FIELD)
+        tracer = self._tracer()
+        rings = [np.insert(line, 2, level, axis=1) for level in levels for line in tracer.lines(level)]
+        if rings:
+            color = stage.theme.faded(1, 0.65)
+            stage.add(
+                Line3DCollection(rings, colors=color, linewidths=stage.scale), "contours", Depth.CONTOUR
+            )
+        if missing := np.count_nonzero(~np.isfinite(self.values)):
+            stage.explain(f"left out: {missing:,} cells that are not finite", linestyle="none")

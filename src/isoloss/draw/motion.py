@@ -1,0 +1,218 @@
+"""Layers that follow the slide's clock, or the panel's final limits."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from isoloss.draw.callouts import appearing, place_callouts
+from isoloss.draw.marks import Arrows
+from isoloss.draw.stage import Box, Callout, Depth, Layer, Stage
+from isoloss.draw.theme import Color
+from isoloss.draw.ticks import Limits
+
+HEAD_SIZE = 11.0
+MOST_STEP_MARKS = 80  # beyond this, marks on the steps merge into a thick line
+
+
+@dataclass
+class Trail(Layer):
+    """A path that grows with the clock, reaching `points[k]` at `times[k]`.
+
+    With `bold`, the path is thin and faint under a bold line through those indices. If it `diverges`,
+    it ends in a labelled arrow where it first leaves the panel.
+    """
+
+    points: Any
+    times: Any = None
+    _: KW_ONLY
+    color: Color = 0
+    width: float = 3.5
+    dash: str | None = None
+    bold: Any = None
+    step_marks: bool = False
+    head: bool = True
+    diverges: bool = False
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        self.points = np.asarray(self.points, float)
+        self.times = (
+            np.arange(len(self.points), dtype=float) if self.times is None else np.asarray(self.times)
+        )
+        if self.points.ndim != 2 or len(self.points) != len(self.times) or not len(self.times):
+            raise ValueError(
+                f"expected a time for each point, got shapes {self.points.shape}, {self.times.shape}"
+            )
+
+    def extent(self, times: Sequence[float]) -> np.ndarray:
+        return self.points[:1] if self.diverges else self.points
+
+    def draw(self, stage: Stage) -> None:
+        points, times = self._until_it_leaves(stage) if self.diverges else (self.points, self.times)
+        # Earlier series lie on top, so that the smooth full-batch path stays whole.
+        lift = 0.0 if isinstance(self.color, str) else 0.5 / (1 + self.color)
+        style = stage.stroke(self.color, self.width, self.dash)
+        dot = stage.dot(self.color, HEAD_SIZE) if self.head else {}
+        stage.explain(self.label, **style | dot)
+        stage.keep_clear(points)
+        main = np.arange(len(points))
+        strands = []
+        if self.bold is not None and not self.diverges:
+            faint = stage.stroke(self.color, 1.0, "solid") | {"alpha": 0.4, "solid_joinstyle": "bevel"}
+            strands.append((stage.line(points, "faint path", Depth.FAINT + lift, **faint), points, times))
+            main = np.asarray(self.bold)
+        if self.step_marks and len(main) <= MOST_STEP_MARKS:
+            style |= stage.dot(self.color, self.width + 3.5) | {
+                "markeredgewidth": 0,
+                "markevery": slice(0, -1),
+            }
+        strands.append(
+            (stage.line(points[main], "path", Depth.LINE + lift, **style), points[main], times[main])
+        )
+        head = stage.line(points[-1:], "head", Depth.HEAD + lift, linestyle="none", **dot)
+        growth = _Growth(stage, strands, head, hide_head_at_end=self.diverges)
+        stage.move(growth, head, *(line for line, _, _ in strands))
+        if self.diverges and points.shape[1] == 2 and len(points) > 1:
+            self._mark_exit(stage, points, times[-1])
+
+    def _until_it_leaves(self, stage: Stage) -> tuple[np.ndarray, np.ndarray]:
+        spots = stage.fractions(self.points[:, :2])
+        outside = np.flatnonzero(~np.all((spots >= 0) & (spots <= 1), axis=1))
+        if not len(outside) or outside[0] == 0:
+            return self.points, self.times
+        last = outside[0] - 1
+        step = spots[last + 1] - spots[last]
+        if not np.isfinite(step).all():
+            return self.points[: last + 1], self.times[: last + 1]
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            share = np.nanmin(np.abs((np.where(step > 0, 1, 0) - spots[last]) / step)) * (1 - 1e-9)
+        edge = _between(self.points, last, share)
+        edge[:2] = (
+            (stage.ax.transScale + stage.ax.transLimits).inverted().transform(spots[last] + share * step)
+        )
+        return np.vstack([self.points[: last + 1], edge]), np.append(
+            self.times[: last + 1], _between(self.times, last, share)
+        )
+
+    def _mark_exit(self, stage: Stage, points: np.ndarray, time: float) -> None:
+        before, tip = stage.ax.transData.transform(points[-2:])
+        if length := np.hypot(*(tip - before)):
+            tail = stage.ax.transData.inverted().transform(tip - (tip - before) / length * stage.pixels(36))
+            Arrows(tail, points[-1] - tail, color=self.color, width=self.width + 1.5).draw(stage)
+            stage.move(appearing(stage, time, stage.artists[-1:]), stage.artists[-1])
+        stage.callouts.append(Callout(points[-1], "diverges", self.color, since=time))
+
+
+@dataclass
+class _Growth:
+    stage: Stage
+    strands: list[tuple[Line2D, np.ndarray, np.ndarray]]  # the first has every point
+    head: Line2D
+    hide_head_at_end: bool
+    shown: float | None = None
+
+    def __call__(self, time: float) -> Box | None:
+        _, all_points, all_times = self.strands[0]
+        time = min(max(time, all_times[0]), all_times[-1])
+        if time == self.shown:
+            return None
+        tip = position_at(all_points, all_times, time)
+        earlier, later = (all_times[0], all_times[-1]) if self.shown is None else sorted((self.shown, time))
+        changed = []
+        for line, points, times in self.strands:
+            _set_points(line, np.vstack([points[: times.searchsorted(time, "right")], tip]))
+            changed.append(
+                points[max(times.searchsorted(earlier, "right") - 1, 0) : times.searchsorted(later) + 1]
+            )
+        _set_points(self.head, tip[None])
+        self.head.set_visible(not (self.hide_head_at_end and time == all_times[-1]))
+        self.shown = time
+        if len(tip) == 3:
+            return self.stage.box()
+        pixels = self.stage.ax.transData.transform(np.concatenate(changed))
+        reach = self.stage.pixels(HEAD_SIZE)
+        return (*(np.fmin.reduce(pixels) - reach), *(np.fmax.reduce(pixels) + reach))
+
+
+def position_at(points: np.ndarray, times: np.ndarray, time: float) -> np.ndarray:
+    """Where a path is at `time`: on the straight line between its records."""
+    index = int(times.searchsorted(time, "right")) - 1
+    if index < 0 or index == len(times) - 1:
+        return points[max(index, 0)]
+    return _between(points, index, (time - times[index]) / (times[index + 1] - times[index]))
+
+
+def _between(values: np.ndarray, index: int, share: float) -> Any:
+    return values[index] + share * (values[index + 1] - values[index])
+
+
+def _set_points(line: Any, points: np.ndarray) -> None:
+    (line.set_data_3d if points.shape[1] == 3 else line.set_data)(*points.T)
+
+
+@dataclass
+class Changing(Layer):
+    """Whatever `layers(time)` returns, drawn afresh whenever the time changes."""
+
+    layers: Callable[[Any], Iterable[Layer | None]]
+    _sampled: dict[float, list[Layer | None]] = field(default_factory=dict, init=False, repr=False)
+
+    def _sample(self, time: float) -> list[Layer | None]:
+        if time not in self._sampled:
+            self._sampled[time] = list(self.layers(time))
+        return self._sampled[time]
+
+    def extent(self, times: Sequence[float]) -> np.ndarray | None:
+        return joint_extent([layer for time in times for layer in self._sample(time)], times)
+
+    def draw(self, stage: Stage) -> None:
+        # A rehearsal shows what the legend needs, where fixed labels are safe and how deep the changes go.
+        for time in stage.times:
+            rehearsal = stage.blank()
+            rehearsal.draw(self._sample(time))
+            stage.legend.update(rehearsal.legend)
+            stage.passing_obstacles += rehearsal.obstacles
+            depths = [artist.zorder for artist in rehearsal.artists]
+            stage.lowest_moving = min([stage.lowest_moving, Depth.OUTLINE, *depths])
+            rehearsal.erase()
+        slot = len(stage.children)
+        stage.children.append(stage.blank())
+        shown = None
+
+        def redraw(time: float) -> Box | None:
+            nonlocal shown
+            if time == shown:
+                return None
+            layers = self._sampled[time] if time in self._sampled else list(self.layers(time))
+            earlier, current = stage.children[slot], stage.blank()
+            earlier.erase()
+            stage.children[slot] = current
+            current.draw(layers)
+            place_callouts(current, [stage, *stage.children], earlier.label_boxes)
+            for motion in current.motions:
+                motion(time)
+            shown = time
+            return stage.box()
+
+        stage.move(redraw)
+
+
+@dataclass
+class InView(Layer):
+    """Whatever `layers(xlim, ylim)` returns once the panel's limits are final, so that a surface fills it."""
+
+    layers: Callable[[Limits, Limits], Iterable[Layer | None]]
+
+    def draw(self, stage: Stage) -> None:
+        (left, right), (bottom, top) = stage.ax.get_xlim(), stage.ax.get_ylim()
+        stage.draw(self.layers((float(left), float(right)), (float(bottom), float(top))))
+
+
+def joint_extent(layers: Iterable[Layer | None], times: Sequence[float]) -> np.ndarray | None:
+    extents = [
+        points for layer in layers if isinstance(layer, Layer) and (points := layer.extent(times)) is not None
+    ]
+    return np.concatenate(extents) if extents else None

@@ -1,0 +1,173 @@
+"""What a layer draws on, and what a layer is."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+
+from isoloss.draw.theme import Color, Theme
+
+Box = tuple[float, float, float, float]  # left, bottom, right, top, in pixels from the lower left
+# Moves some artists to a time, and returns a box round all that changed, or None if nothing did.
+Motion = Callable[[float], Box | None]
+SomeArtist = TypeVar("SomeArtist", bound=Artist)
+
+
+class Depth(IntEnum):
+    """What lies over what. A noisy path is under the ball's outline, so that it cannot bury it."""
+
+    FIELD = 0
+    CONTOUR = 1
+    AREA = 2
+    GUIDE = 3
+    DOTS = 4
+    FAINT = 5
+    OUTLINE = 6
+    LINE = 7
+    HEAD = 8
+    POINT = 9
+    LABEL = 10
+
+
+class Layer:
+    """Something drawn in a panel. The same layer serves stills, films and the explorer."""
+
+    def draw(self, stage: "Stage") -> None:
+        raise NotImplementedError
+
+    def extent(self, times: Sequence[float]) -> np.ndarray | None:
+        """The points that automatic limits must hold, at any of `times`."""
+        return None
+
+
+class Obstacle(NamedTuple):
+    points: np.ndarray
+    joined: bool
+    weight: float
+
+
+@dataclass
+class Callout:
+    anchor: np.ndarray
+    text: str
+    color: Color
+    since: float | None = None
+
+
+@dataclass
+class Stage:
+    """One axes, whose limits and position are final, and a record of what has been drawn on it."""
+
+    ax: Any
+    theme: Theme
+    times: Sequence[float] = (0.0,)  # a few moments that stand for the whole film, the still's last
+    scale: float = 1.0  # of type, lines and markers, for axes smaller than a slide
+    artists: list[Artist] = field(default_factory=list)
+    legend: dict[str, Artist] = field(default_factory=dict)
+    callouts: list[Callout] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)
+    passing_obstacles: list[Obstacle] = field(default_factory=list)  # of layers that change
+    label_boxes: list[np.ndarray] = field(default_factory=list)
+    motions: list[Motion] = field(default_factory=list)
+    moving: set[Artist] = field(default_factory=set)
+    children: list["Stage"] = field(default_factory=list)
+    lowest_moving: float = np.inf
+
+    def draw(self, layers: Iterable[Layer | None]) -> None:
+        for layer in layers:
+            if isinstance(layer, Layer):
+                layer.draw(self)
+            elif layer is not None:
+                raise TypeError(f"a panel's layers must come from isoloss.draw, got {layer!r}")
+
+    def add(self, artist: SomeArtist, role: str, depth: float) -> SomeArtist:
+        """Add an artist, which can later be found by its label `_role`."""
+        artist.set_zorder(float(depth))
+        artist.set_label(f"_{role}")
+        if artist.get_clip_on():
+            # Left to itself, matplotlib builds a clipping path for each artist, which is slow.
+            artist.set_clip_box(self.ax.bbox)
+        artist.set_in_layout(False)
+        self.ax.add_artist(artist)
+        self.artists.append(artist)
+        return artist
+
+    def line(self, points: np.ndarray, role: str, depth: float, **style: Any) -> Line2D:
+        if points.shape[1] == 3:
+            from mpl_toolkits.mplot3d.art3d import Line3D
+
+            return self.add(Line3D(*points.T, **style), role, depth)
+        return self.add(Line2D(points[:, 0], points[:, 1], **style), role, depth)
+
+    def stroke(self, color: Color, width: float, dash: str | None = None) -> dict[str, Any]:
+        return {
+            "color": self.theme.color(color),
+            "linewidth": width * self.scale,
+            "linestyle": self.theme.dash(color, dash),
+            "solid_capstyle": "round",
+            "solid_joinstyle": "round",
+            "snap": False,
+        }
+
+    def dot(
+        self, color: Color, size: float, marker: str | None = None, hollow: bool = False
+    ) -> dict[str, Any]:
+        fill, edge = self.theme.color(color), self.theme.background
+        return {
+            "marker": marker or self.theme.marker(color),
+            "markersize": size * self.scale,
+            "markerfacecolor": edge if hollow else fill,
+            "markeredgecolor": fill if hollow else edge,
+            "markeredgewidth": (2.0 if hollow else 0.6) * self.scale,
+        }
+
+    def explain(self, label: str, **style: Any) -> None:
+        """Give a line or marker style an entry in the legend."""
+        if label and label not in self.legend:
+            self.legend[label] = Line2D([], [], **style)
+
+    def keep_clear(self, points: np.ndarray, *, joined: bool = True, weight: float = 1.0) -> None:
+        """Ask labels to stay off these points, or off the line through them."""
+        if points.shape[1] == 2 and len(points):
+            self.obstacles.append(Obstacle(points, joined, weight))
+
+    def move(self, motion: Motion, *artists: Artist) -> None:
+        self.motions.append(motion)
+        self.moving.update(artists)
+        self.lowest_moving = min([self.lowest_moving, *(artist.zorder for artist in artists)])
+
+    def every_artist(self) -> Iterator[Artist]:
+        yield from self.artists
+        for child in self.children:
+            yield from child.every_artist()
+
+    def blank(self) -> "Stage":
+        """A separate record for the same axes."""
+        return Stage(self.ax, self.theme, self.times, self.scale)
+
+    def erase(self) -> None:
+        for artist in self.every_artist():
+            artist.remove()
+
+    def box(self) -> Box:
+        """The whole axes, with room for a marker on its edge."""
+        return tuple(self.ax.bbox.padded(self.pixels(12)).extents)
+
+    def pixels(self, points: float) -> float:
+        return points * self.scale * self.ax.figure.dpi / 72
+
+    def fractions(self, points: np.ndarray) -> np.ndarray:
+        """Data coordinates as fractions of the axes."""
+        with np.errstate(all="ignore"):
+            return (self.ax.transScale + self.ax.transLimits).transform(points)
+
+
+def as_points(*columns: Any) -> np.ndarray:
+    arrays = [np.atleast_1d(np.asarray(column, float)) for column in columns if column is not None]
+    if len({array.shape for array in arrays} - {(1,)}) > 1 or any(array.ndim != 1 for array in arrays):
+        raise ValueError(f"coordinates must be lists of one length, got shapes {[a.shape for a in arrays]}")
+    return np.column_stack(np.broadcast_arrays(*arrays))

@@ -1,0 +1,145 @@
+"""Numbers as text, and text that fits. Text is drawn as typed unless it is marked as `Math`."""
+
+import functools
+import math
+from typing import Any
+
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+
+from isoloss.draw.theme import font_families
+
+LINE_SPACING = 1.25
+_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_MEASURING_SIZE = 72.0  # at 72 dpi, so that a pixel is a seventy-second of the type size
+
+
+class Math(str):
+    """Text whose `$...$` parts are set as mathematics."""
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`value` to `digits` significant figures, with a true minus and powers of ten where they are shorter."""
+    value = float(value) + 0.0
+    if not math.isfinite(value):
+        return str(value).replace("inf", "∞").replace("-", "−")
+    if value == 0 or 1e-4 <= abs(value) < 1e6:
+        rounded = f"{value:,.0f}" if abs(value) >= 10**digits - 0.5 else f"{value:.{digits}g}"
+        return rounded.replace("-", "−")
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    mantissa = f"{float(mantissa):.{digits}g}×".replace("-", "−")
+    return (mantissa[:-2] if mantissa in ("1×", "−1×") else mantissa) + power_of_ten(int(exponent))
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(_RAISED)
+
+
+def subscript(index: int) -> str:
+    return str(index).translate(_LOWERED)
+
+
+@functools.cache
+def font(size: float, bold: bool = False) -> FontProperties:
+    return FontProperties(family=list(font_families()), size=size, weight="bold" if bold else "normal")
+
+
+def style(text: str, size: float, color: str, *, bold: bool = False) -> dict[str, Any]:
+    """The keywords that set `text` in our type, whatever the user's settings are."""
+    return {
+        "fontproperties": font(size, bold),
+        "color": color,
+        "parse_math": isinstance(text, Math),
+        "usetex": False,
+        "linespacing": LINE_SPACING - 0.1,  # matplotlib counts from the glyphs' height, not the type size
+    }
+
+
+def make(text: str, size: float, color: str, *, bold: bool = False, **placement: Any) -> Text:
+    return Text(text=text, **style(text, size, color, bold=bold), **placement)
+
+
+def width(text: str, size: float, bold: bool = False) -> float:
+    """The width of the longest line, in inches."""
+    is_math = isinstance(text, Math)
+    return max(_line_width(line, bold, is_math) for line in text.split("\n")) * size / 72
+
+
+def height(text: str, size: float) -> float:
+    return (text.count("\n") + 1) * size * LINE_SPACING / 72 if text else 0.0
+
+
+def fit(
+    text: str, size: float, room: float, *, lines: int = 1, bold: bool = False, smallest: float = 0.8
+) -> tuple[str, float]:
+    """Wrap `text`, shrink it as far as `smallest`, and at last cut it, to fit `lines` lines `room` wide."""
+    if isinstance(text, Math) or not text:
+        return text, size * min(1.0, room / max(width(text, size, bold), 1e-9))
+    lines = max(lines, text.count("\n") + 1)
+    text = "\n".join(" ".join(line.split()) for line in text[:4000].split("\n"))
+    # A slightly smaller single line reads better than two.
+    if room < (natural := width(text, size, bold)) <= room / 0.9:
+        return text, math.floor(4 * size * room / natural) / 4
+    for shrunk in (size, size * (1 + smallest) / 2, size * smallest):
+        wrapped = _wrap(text, shrunk, room, bold)
+        if len(wrapped) <= lines and all(width(line, shrunk, bold) <= room for line in wrapped):
+            return "\n".join(_balanced(text, wrapped, shrunk, room, bold)), shrunk
+    kept = [*wrapped[: lines - 1], " ".join(wrapped[lines - 1 :])]
+    return "\n".join(shorten(line, shrunk, room, bold) for line in kept if line), shrunk
+
+
+def shorten(line: str, size: float, room: float, bold: bool = False) -> str:
+    """Cut out the middle, since long names tend to differ at their ends."""
+    cut, kept = line, len(line)
+    while kept > 1 and (too_wide := width(cut, size, bold) / room) > 1:
+        kept = min(kept - 1, int(kept / too_wide))
+        cut = line[: kept - kept // 3] + "…" + line[len(line) - kept // 3 :]
+    return cut
+
+
+def _wrap(text: str, size: float, room: float, bold: bool) -> list[str]:
+    space = width("n n", size, bold) - width("nn", size, bold)
+    lines: list[str] = []
+    for paragraph in text.split("\n"):
+        if width(paragraph, size, bold) <= room:
+            lines.append(paragraph)
+            continue
+        used = math.inf
+        for word in paragraph.split(" "):
+            needed = (
+                width(word, size, bold) + space
+            ) * 1.02  # words are measured without their side bearings
+            if used + needed > room:
+                lines.append(word)
+                used = needed
+            else:
+                lines[-1] += f" {word}"
+                used += needed
+    return lines
+
+
+def _balanced(text: str, wrapped: list[str], size: float, room: float, bold: bool) -> list[str]:
+    """The same number of lines, with no lone word on the last."""
+    if len(wrapped) > 1 and "\n" not in text:
+        even = width(text, size, bold) / len(wrapped)
+        for slack in (1.08, 1.16, 1.3):
+            if even * slack < room and len(trial := _wrap(text, size, even * slack, bold)) == len(wrapped):
+                return trial
+    return wrapped
+
+
+@functools.lru_cache(maxsize=8192)
+def _line_width(line: str, bold: bool, is_math: bool) -> float:
+    if not line:
+        return 0.0
+    measured = _ruler().get_text_width_height_descent(
+        line, font(_MEASURING_SIZE, bold), is_math and "$" in line
+    )
+    return measured[0] / _MEASURING_SIZE
+
+
+@functools.cache
+def _ruler() -> RendererAgg:
+    return RendererAgg(1, 1, 72)

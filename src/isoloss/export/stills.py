@@ -1,0 +1,39 @@
+"""PDF, SVG and PNG files, the same bytes on every run."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from isoloss.draw.theme import own_settings
+from isoloss.results.atomic import PathLike, check_destination, replacing
+
+STILL_FORMATS = (".pdf", ".svg", ".png")
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+
+
+def write_still(figure: Figure, path: PathLike) -> None:
+    destination = check_destination(path, STILL_FORMATS)
+    with replacing(destination) as scratch:
+        render(figure, scratch, destination.suffix.lower()[1:])
+
+
+def render(figure: Figure, file: Any, kind: str) -> None:
+    # Flat slides compress nearly as well at zlib's level 3, in half the time of its default.
+    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+    with own_settings():
+        figure.savefig(file, format=kind, metadata=_UNDATED[kind], **options)
+
+
+def write_deck(figures: Iterable[Figure], path: PathLike) -> None:
+    """One PDF with a page for each figure."""
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    destination = check_destination(path, (".pdf",))
+    with (
+        own_settings(),
+        replacing(destination) as scratch,
+        PdfPages(scratch, metadata=_UNDATED["pdf"]) as deck,
+    ):
+        for figure in figures:
+            deck.savefig(figure)

@@ -1,0 +1,129 @@
+"""A strength, a start and three descents that make a telling picture, all derived from the data."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from isoloss import checks
+from isoloss.compute import solvers
+from isoloss.compute.descent import descend
+from isoloss.compute.surfaces import Plane, Slice
+from isoloss.objective.constraints import L2Ball
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.penalties import L1, NormMix
+from isoloss.objective.problem import Problem
+from isoloss.results.trajectory import Trajectory
+
+EPOCHS = 30
+MOST_DEFAULT_STEPS = 1_000_000  # a large table gets fewer epochs, since one row a step soon adds up
+# Shares of λmax to try for a first zero, the best-looking first: below these the ball swallows the
+# contour, and above them it is a speck.
+ZEROING_SHARES = (0.4, 0.5, 0.6, 0.7, 0.8)
+RIDGE_SHRINKAGE = 0.55  # of the free weights' length
+START_TURN = math.radians(110)  # from the optimum's direction, so that paths cross the ball and then bend
+
+
+def default_strength(problem: LinearProblem) -> float:
+    """For L1, a λ that zeroes some weights but not all, if a moderate one does. For L2, one that halves them."""
+    penalty: NormMix = problem.penalty
+    largest = solvers.max_strength(problem.replace(penalty=L1(1.0)))
+    if not largest > 0:
+        return 1.0
+    if penalty.l1_ratio < 0.05:
+        return _rounded(_ridge_strength(problem, largest))
+    strengths = [_rounded(share * largest / penalty.l1_ratio) for share in ZEROING_SHARES]
+    for strength in strengths:
+        # Just past a knot the contour grazes an edge, and a reader could not tell that from a corner.
+        weights = solvers.solve(problem.replace(penalty=penalty.with_strength(0.9 * strength))).params.weights
+        if 0 < np.count_nonzero(weights) < np.count_nonzero(np.ptp(problem.data.X, axis=0)):
+            return strength
+    return strengths[0]
+
+
+def _ridge_strength(problem: LinearProblem, largest: float) -> float:
+    free = solvers.solve(problem.replace(penalty=None))
+    if not free.converged:
+        return 0.1 * largest
+    ball = L2Ball(RIDGE_SHRINKAGE * np.linalg.norm(free.params.weights))
+    return solvers.strength_for(problem.replace(penalty=None, constraint=ball))
+
+
+def default_start(section: Slice) -> tuple[float, float]:
+    """A point from which a descent has some way to go, inside the ball if there is one."""
+    window = section.window()
+    corner, spans = np.array(window)[:, 0], np.ptp(window, axis=1)
+    optimum, free = section.minimum(), section.minimum(free=True)
+    ball = section.ball(*window)
+    if ball and not ball.is_point and optimum.converged and None not in section.weight_indices:
+        (x, y), (free_x, free_y) = optimum.params, (free if free.converged else optimum).params
+        # Turning away from the free optimum's side makes the descent meet an edge before its corner.
+        angle = math.atan2(y, x) - math.copysign(START_TURN, x * free_y - y * free_x or 1.0)
+        direction = np.array([math.cos(angle), math.sin(angle)])
+        reach = min(np.abs(ball.outline).sum(axis=1).min(), 2 * np.abs(optimum.params).sum() or np.inf)
+        start = 0.9 * reach * direction / np.abs(direction).sum()
+    elif not isinstance(section.problem, LinearProblem):
+        start = section.coordinates(section.problem.params)
+    elif optimum.converged and np.all(np.abs(optimum.params) < 0.15 * spans):
+        start = corner + 0.2 * spans
+    else:
+        start = np.zeros(2)
+    return _rounded(start[0]), _rounded(start[1])
+
+
+def default_batch_sizes(rows: int | None) -> list[int | None]:
+    """All rows (None), about the root of their number, and one row."""
+    if rows is None or rows == 1:
+        return [None]
+    if rows <= 3:
+        return [None, 1]
+    usual = 2 ** round(math.log2(rows) / 2)
+    # A last batch of a row or two would end every epoch with a jump.
+    fitting = [size for size in range(2, min(2 * usual, rows)) if not 0 < rows % size < 0.6 * size]
+    return [None, min(fitting, key=lambda size: abs(math.log(size / usual)), default=usual), 1]
+
+
+def descents(
+    problem: Problem,
+    optimizer: Any = None,
+    *,
+    batch_sizes: Sequence[int | None] | None = None,
+    learning_rates: Sequence[float] | None = None,
+    start: Any = None,
+    plane: Plane | None = None,
+    **options: Any,
+) -> dict[str, Trajectory]:
+    """Batch, mini-batch and stochastic descent from one start, each at a rate that suits its batch size.
+
+    `start` is whole parameters or a point (x, y) of `plane`. Other `options` go to `descend`.
+    """
+    sizes = default_batch_sizes(problem.rows) if batch_sizes is None else list(batch_sizes)
+    sizes = [None if size is None else checks.whole_number("a batch size", size) for size in sizes]
+    sizes = [None if size and problem.rows and size >= problem.rows else size for size in sizes]
+    rates: list[Any] = [None] if learning_rates is None else list(learning_rates)
+    if len(rates) not in (1, len(sizes)):
+        raise ValueError(
+            f"expected one learning rate, or one for each of {len(sizes)} batch sizes; got {len(rates)}"
+        )
+    rates = rates * len(sizes) if len(rates) == 1 else rates
+    if start is None or (type(start) in (tuple, list) and np.shape(start) == (2,)):
+        section = Slice(problem, plane)
+        start = section.params_at(default_start(section) if start is None else start)
+    if problem.rows and options.get("steps") is None and options.get("epochs") is None:
+        steps_an_epoch = max(math.ceil(problem.rows / (size or problem.rows)) for size in sizes)
+        options["epochs"] = min(EPOCHS, max(MOST_DEFAULT_STEPS // steps_an_epoch, 1))
+    paths = {}
+    for size, rate in zip(sizes, rates, strict=True):
+        name = "batch" if size is None else "stochastic" if size == 1 else "mini-batch"
+        if name == "mini-batch" and len(set(sizes) - {None, 1}) > 1:
+            name += f" ({size})"
+        if sizes.count(size) > 1 and rate is not None:
+            name += f", η = {rate:g}"
+        paths[name] = descend(problem, optimizer, start=start, batch_size=size, learning_rate=rate, **options)
+    return paths
+
+
+def _rounded(value: float) -> float:
+    """To two figures, so that what is printed is what was used."""
+    return float(f"{value:.2g}")

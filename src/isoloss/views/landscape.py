@@ -1,0 +1,167 @@
+"""Everything that the pictures of one problem need, each computed once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss import checks, limits
+from isoloss.compute.solvers import solve
+from isoloss.compute.surfaces import Plane, Slice
+from isoloss.draw import Clock, number
+from isoloss.draw.motion import position_at
+from isoloss.draw.ticks import Limits
+from isoloss.objective import losses
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.problem import Problem, require_problem
+from isoloss.results.solution import Solution
+from isoloss.results.surface import Surface
+from isoloss.views.tracks import MOST_NAMED_PATHS, make_tracks, named_paths
+
+FINEST, COARSEST, NETWORK_COARSEST = 181, 61, 41  # grid points a side
+# Cells × rows (× parameters, for a user's own model) that take about a second.
+LINEAR_WORK, GENERAL_WORK = 2e8, 2e10
+
+
+class Landscape:
+    """A problem on a plane, with its optima, its paths and its window. `isoloss.panels` draws from it.
+
+    `clock` is "epochs" (equal work) or "updates".
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        paths: Any = None,
+        *,
+        plane: Plane | None = None,
+        hidden: str | None = None,
+        xlim: Limits | None = None,
+        ylim: Limits | None = None,
+        resolution: int | None = None,
+        clock: str = "epochs",
+        solution: Solution | None = None,
+    ) -> None:
+        self.problem = require_problem(problem)
+        self.xlim = None if xlim is None else checks.interval("xlim", xlim)
+        self.ylim = None if ylim is None else checks.interval("ylim", ylim)
+        self.resolution = self._affordable_resolution() if resolution is None else resolution
+        for side in np.ravel(np.array(self.resolution, object)):
+            checks.whole_number("resolution", side, least=2)
+        checks.within_limit(
+            "the number of grid cells",
+            np.prod(np.broadcast_to(self.resolution, 2), dtype=object),
+            limits.GRID_CELLS,
+        )
+        self.by_epoch = checks.one_of("clock", clock, ("epochs", "updates")) == "epochs" and bool(
+            problem.rows
+        )
+        paths = named_paths(paths)
+        self._solution = solution
+        self.slice = Slice(problem, plane, hidden=hidden, solution=solution)
+        self.tracks = make_tracks(self.slice, paths, self.by_epoch)
+        self._surfaces: dict[tuple[float, ...], Surface] = {}
+
+    @cached_property
+    def solution(self) -> Solution:
+        """The optimum of the whole problem, which need not lie on the plane."""
+        return self._solution or solve(self.problem)
+
+    @property
+    def optimum(self) -> Solution:
+        """The lowest point (x, y) of the plane under the penalty and the constraint."""
+        return self.slice.minimum()
+
+    @property
+    def free_optimum(self) -> Solution:
+        """The lowest point (x, y) of the bare loss on the plane."""
+        return self.slice.minimum(free=True)
+
+    @property
+    def is_regularized(self) -> bool:
+        return self.problem.penalty is not None or self.problem.constraint is not None
+
+    @property
+    def is_bundle(self) -> bool:
+        return len(self.tracks) > MOST_NAMED_PATHS
+
+    @property
+    def shows_ball(self) -> bool:
+        """Whether the ball explains this picture. A network's penalty is better seen in its surface."""
+        is_telling = self.slice.is_complete or isinstance(self.problem, LinearProblem)
+        wanted = self.problem.constraint is not None or (self.problem.penalty is not None and is_telling)
+        return wanted and not self.slice.refits_weights
+
+    @cached_property
+    def window(self) -> tuple[Limits, Limits]:
+        if self.xlim and self.ylim:
+            return self.xlim, self.ylim
+        points = [track.points[:1] if track.path.diverged else track.points for track in self.tracks]
+        xlim, ylim = self.slice.window(np.concatenate(points) if points else ())
+        return self.xlim or xlim, self.ylim or ylim
+
+    def surface(self, xlim: Limits, ylim: Limits) -> Surface:
+        """A surface that covers these limits.
+
+        One of its nodes is on the optimum, so that the contour at that height passes exactly through it.
+        """
+        key = tuple(float(f"{end:.12g}") for end in (*xlim, *ylim))
+        if key not in self._surfaces:
+            counts = np.broadcast_to(self.resolution, 2)
+            if self.shows_ball and self.optimum.converged and counts.min() > 2:
+                xlim, ylim = map(_through, (xlim, ylim), self.optimum.params, counts)
+            self._surfaces[key] = self.slice.surface(xlim, ylim, self.resolution)
+        return self._surfaces[key]
+
+    def clock(self) -> Clock | None:
+        return shared_clock([self])
+
+    def numbers(self, time: float) -> dict[str, str]:
+        """Each path's latest record at `time`, as text."""
+        shown = {}
+        for track in self.tracks[:MOST_NAMED_PATHS]:
+            index = max(int(track.times.searchsorted(time + 1e-9, "right")) - 1, 0)
+            x, y = map(number, track.points[index])
+            ended = track.path.diverged and index == len(track.times) - 1
+            shown[track.name] = (
+                "diverged" if ended else f"J = {number(track.path.values[index], 4)} at ({x}, {y})"
+            )
+        return shown
+
+    def params_at(self, time: float) -> list[Any]:
+        """Each path's whole parameters at `time`."""
+        return [
+            jax.tree.map(lambda leaf, track=track: position_at(leaf, track.times, time), track.path.params)
+            for track in self.tracks
+        ]
+
+    def _affordable_resolution(self) -> int:
+        problem = self.problem
+        if isinstance(problem, LinearProblem):
+            cells = np.inf if problem.row_loss is losses.squared else LINEAR_WORK / (problem.rows or 1)
+            return int(np.clip(np.sqrt(cells), COARSEST, FINEST))
+        size = sum(leaf.size for leaf in jax.tree.leaves(problem.params))
+        cells = min(GENERAL_WORK / size, LINEAR_WORK / np.sqrt(size)) / (problem.rows or 1)
+        return int(np.clip(np.sqrt(cells), NETWORK_COARSEST, FINEST if problem.rows else 2 * FINEST))
+
+
+def shared_clock(landscapes: Sequence[Landscape]) -> Clock | None:
+    tracks = [track for landscape in landscapes for track in landscape.tracks]
+    if not tracks:
+        return None
+    start, end = min(track.times[0] for track in tracks), max(track.times[-1] for track in tracks)
+    if not tracks[0].by_epoch:
+        return Clock(end, lambda time: f"update {int(time + 1e-9):,}", start=start)
+    decimals = 0 if end > 200 else 1 if end > 3 else 2
+    return Clock(
+        end, lambda time: f"epoch {time:,.{0 if time == end == round(end) else decimals}f}", start=start
+    )
+
+
+def _through(ends: Limits, node: float, count: int) -> Limits:
+    """Slightly wider limits, whose `count` evenly spaced points include `node`."""
+    step = (ends[1] - ends[0]) / (count - 2)
+    low = ends[0] - (ends[0] - node) % step
+    return low, low + step * (count - 1)

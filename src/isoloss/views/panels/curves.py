@@ -1,0 +1,95 @@
+"""The objective along each path."""
+
+import numpy as np
+
+from isoloss.draw import Layer, Panel, Segments, Trail
+from isoloss.draw.panel import holding
+from isoloss.objective.linear import LinearProblem
+from isoloss.views.landscape import Landscape
+from isoloss.views.tracks import Track, epoch_marks
+
+DECADES = 7  # below the start; a curve that sinks further leaves by the bottom edge
+MOST_CURVE_POINTS = 400
+LOG_RANGE = 100  # a positive J that spans this ratio is shown on a log scale
+
+
+def loss(landscape: Landscape) -> Panel:
+    """The true J on all rows, as the excess over its minimum where that is known.
+
+    Beside a path that leaves the plane, a dashed line gives the J that the plane shows under it.
+    """
+    tracks = landscape.tracks
+    if not tracks:
+        raise ValueError("the loss panel needs at least one path, got none")
+    floor = _known_minimum(landscape)
+    curves: list[Trail] = []
+    for track in tracks:
+        shown, diverges = _records_shown(track), track.path.diverged
+        times = track.times[shown]
+        points = np.column_stack([times, track.path.values[shown] - (floor or 0.0)])
+        curves.append(
+            Trail(
+                points,
+                times,
+                color=track.color,
+                width=max(track.width - 0.4, 2.4),
+                diverges=diverges,
+                label=track.label,
+            )
+        )
+        if (
+            not (landscape.is_bundle or diverges or landscape.slice.is_complete)
+            and track.projection.leaves_plane
+        ):
+            points = np.column_stack([times, track.projection.plane_values[shown] - (floor or 0.0)])
+            name = "J on the plane" if track is tracks[0] else ""
+            curves.append(
+                Trail(points, times, color=track.color, width=1.6, dash="dashed", head=False, label=name)
+            )
+    heights = np.concatenate([curve.points[: 1 if curve.diverges else None, 1] for curve in curves])
+    heights = heights[np.isfinite(heights)]
+    top = heights.max(initial=-np.inf)
+    is_log = top > 0 and (floor is not None or 0 < heights.min() < top / LOG_RANGE)
+    if any(track.path.diverged for track in tracks) and heights.size:
+        heights = np.append(heights, top * 30 if is_log else top + 2 * max(abs(top), np.ptp(heights)))
+    if is_log:
+        lowest = top * 10.0**-DECADES
+        heights = np.append(np.maximum(heights, lowest), top / 10)
+        for curve in curves:
+            curve.points[:, 1] = np.maximum(curve.points[:, 1], lowest * 1e-3)
+    scale = "log" if is_log else "linear"
+    layers: list[Layer] = list(curves)
+    if landscape.is_bundle:
+        layers = [Segments([curve.points for curve in curves if not curve.diverges], color=1, alpha=0.3)]
+    return Panel(
+        layers,
+        title="Objective on all rows" if landscape.problem.rows else "Objective",
+        xlabel="epochs (equal work)" if landscape.by_epoch else "updates",
+        ylabel="J" if floor is None else "J above minimum",
+        xlim=holding(np.concatenate([track.times[[0, -1]] for track in tracks])),
+        ylim=holding(heights, scale),
+        yscale=scale,
+    )
+
+
+def _known_minimum(landscape: Landscape) -> float | None:
+    if not isinstance(landscape.problem, LinearProblem) or not landscape.solution.converged:
+        return None
+    minimum = landscape.solution.value
+    excess = np.concatenate([track.path.values - minimum for track in landscape.tracks])
+    rounding = 1e-9 * max(abs(minimum), abs(excess[0]))
+    # A path that starts outside its ball can be below the constrained minimum.
+    return minimum if excess.min() >= -rounding and excess.max() > rounding else None
+
+
+def _records_shown(track: Track) -> np.ndarray:
+    """A noisy path's epochs; else as many records as fit."""
+    count = len(track.times)
+    if track.is_noisy and not track.path.diverged and count > MOST_CURVE_POINTS // 4:
+        return epoch_marks(track.path)
+    if count <= MOST_CURVE_POINTS:
+        return np.arange(count)
+    # Each stretch keeps its highest and lowest record, so that a spike or an oscillation is not lost.
+    stretches = np.array_split(np.arange(count), MOST_CURVE_POINTS // 2)
+    extremes = [part[pick(track.path.values[part])] for part in stretches for pick in (np.argmin, np.argmax)]
+    return np.union1d(extremes, [0, count - 1])

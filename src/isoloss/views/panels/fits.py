@@ -1,0 +1,166 @@
+"""The data, with each path's fit or decision boundary as it moves."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from isoloss.data.dataset import Dataset
+from isoloss.draw import Changing, Dots, InView, Layer, Level, Line, Panel, number
+from isoloss.draw.panel import holding
+from isoloss.draw.ticks import Limits
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.problem import Problem
+from isoloss.results.solution import LinearParams
+from isoloss.views.landscape import Landscape
+from isoloss.views.tracks import MOST_NAMED_PATHS
+
+MOST_DOTS = 1500  # an even sample stands for more rows
+CURVE_POINTS, BOUNDARY_POINTS = 160, 80
+
+# Turns a model and the keywords of its line into a layer.
+Painter = Callable[..., Layer]
+
+
+def data(landscape: Landscape) -> Panel:
+    """Rows in the table's own units, under the solution, or under each path's current model.
+
+    One input gives a curve, and two inputs of a classifier a boundary. Else it is target against prediction.
+    """
+    problem = landscape.problem
+    if not isinstance(problem, LinearProblem):
+        raise ValueError("the data panel needs a linear or logistic regression, got a user's own Problem")
+    dataset = problem.dataset or Dataset(*problem.data)
+    rows = np.unique(np.linspace(0, len(dataset.y) - 1, MOST_DOTS).astype(int))
+    sample = dataset.take(rows)
+    if not has_own_picture(problem):
+        panel, painter = _against_prediction(landscape, problem, sample)
+    elif len(dataset.input_names) == 1:
+        panel, painter = _curves(problem, sample)
+    else:
+        panel, painter = _boundaries(problem, sample)
+    tracks = landscape.tracks[: MOST_NAMED_PATHS if has_own_picture(problem) else 1]
+
+    def in_view(xlim: Limits, ylim: Limits) -> list[Layer]:
+        paint = painter(xlim, ylim)
+        if not tracks:
+            solution = landscape.solution
+            return [paint(solution.params, color="accent", width=3.2)] if solution.converged else []
+
+        def models(time: float) -> list[Layer]:
+            current = zip(tracks, landscape.params_at(time), strict=False)
+            return [paint(params, color=track.color, width=track.width) for track, params in current][::-1]
+
+        return [Changing(models)]
+
+    title = panel.title if len(rows) == len(dataset.y) else f"{len(rows):,} of {len(dataset.y):,} rows"
+    return panel.plus(InView(in_view), title=title)
+
+
+def has_own_picture(problem: Problem) -> bool:
+    """Whether the whole model can be seen on its data."""
+    if not isinstance(problem, LinearProblem) or problem.dataset is None:
+        return False
+    return len(problem.dataset.input_names) <= (2 if problem.is_classifier else 1)
+
+
+def _scores(params: LinearParams, features: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):  # a diverging path's weights overflow
+        return features @ params.weights + params.intercept
+
+
+def _class_names(sample: Dataset) -> Sequence[str]:
+    return sample.class_names or [number(label, 6) for label in (sample.y.min(), sample.y.max())]
+
+
+def _class_ticks(problem: LinearProblem, sample: Dataset) -> dict[float, str] | None:
+    return (
+        dict(zip((0.0, 1.0), (name[:12] for name in _class_names(sample)), strict=True))
+        if problem.is_classifier
+        else None
+    )
+
+
+def _dot_size(sample: Dataset) -> float:
+    return float(np.clip(80 / np.sqrt(len(sample.y)), 4, 9))
+
+
+def _curves(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callable[[Limits, Limits], Painter]]:
+    from scipy.special import expit
+
+    from isoloss.objective.losses import logistic
+
+    x = sample.inputs[:, 0]
+    y = (sample.signs() + 1) / 2 if problem.is_classifier else sample.y
+
+    def painter(xlim: Limits, ylim: Limits) -> Painter:
+        is_straight = sample.X.shape[1] == 1 and not problem.is_classifier
+        along = np.linspace(*xlim, 2 if is_straight else CURVE_POINTS)
+        features = sample.features_at(along[:, None])
+
+        def paint(params: LinearParams, **style: Any) -> Layer:
+            scores = _scores(params, features)
+            if problem.is_classifier:
+                # Only the logistic loss makes a score a probability; others show it between the classes, ±1.
+                scores = expit(scores) if problem.row_loss is logistic else (scores + 1) / 2
+            return Line(along, scores, **style)
+
+        return paint
+
+    panel = Panel(
+        [Dots(x, y, size=_dot_size(sample), alpha=0.8)],
+        title="Data and fit",
+        xlabel=sample.input_names[0],
+        ylabel=sample.target_name,
+        xlim=holding(x),
+        ylim=holding(y),
+        yticks=_class_ticks(problem, sample),
+    )
+    return panel, painter
+
+
+def _boundaries(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callable[[Limits, Limits], Painter]]:
+    def painter(xlim: Limits, ylim: Limits) -> Painter:
+        x, y = (np.linspace(*ends, 2 if sample.X.shape[1] == 2 else BOUNDARY_POINTS) for ends in (xlim, ylim))
+        features = sample.features_at(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2))
+        return lambda params, **style: Level(
+            x, y, _scores(params, features).reshape(len(y), -1), 0.0, **style
+        )
+
+    prefix = "" if sample.class_names else f"{sample.target_name} = "
+    dots = [
+        Dots(
+            *sample.inputs[sample.signs() == sign].T,
+            size=_dot_size(sample),
+            marker=marker,
+            hollow=sign < 0,
+            label=prefix + name,
+        )
+        for sign, marker, name in zip((-1, 1), "o^", _class_names(sample), strict=True)
+    ]
+    xlabel, ylabel = sample.input_names
+    return Panel(dots, title="Decision boundary", xlabel=xlabel, ylabel=ylabel), painter
+
+
+def _against_prediction(
+    landscape: Landscape, problem: LinearProblem, sample: Dataset
+) -> tuple[Panel, Callable[[Limits, Limits], Painter]]:
+    y = (sample.signs() + 1) / 2 if problem.is_classifier else sample.y
+    final = _scores(landscape.solution.params, sample.X)
+
+    def paint(params: LinearParams, color: Any, width: float) -> Layer:
+        return Dots(_scores(params, sample.X), y, color=color, marker="o", size=_dot_size(sample), alpha=0.7)
+
+    xlim = holding(np.append(final, [-1, 1] if problem.is_classifier else y))
+    guide = Line([0, 0], holding(y)) if problem.is_classifier else Line(xlim, xlim)
+    guide.color, guide.width, guide.dash = "muted", 1.5, "dashed"
+    panel = Panel(
+        [guide],
+        title="Data against the model",
+        xlabel="score" if problem.is_classifier else "prediction",
+        ylabel=sample.target_name,
+        xlim=xlim,
+        ylim=holding(y),
+        yticks=_class_ticks(problem, sample),
+    )
+    return panel, lambda xlim, ylim: paint

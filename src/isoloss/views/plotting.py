@@ -1,0 +1,163 @@
+"""`plot` and `animate`: a problem and its paths in, a finished slide or film out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from isoloss import checks
+from isoloss.compute.surfaces import Plane
+from isoloss.draw import Panel, Theme
+from isoloss.draw.theme import resolve_theme
+from isoloss.draw.ticks import Limits
+from isoloss.objective.problem import Problem
+from isoloss.results.trajectory import Trajectory
+from isoloss.views import wording
+from isoloss.views.film import Film, check_timing
+from isoloss.views.landscape import Landscape, shared_clock
+from isoloss.views.panels import curves, fits
+from isoloss.views.panels.contours import surfaces
+from isoloss.views.panels.heights import relief
+from isoloss.views.slide import MOST_COLUMNS, Size, Slide, check_size
+
+PANELS = ("surface", "penalized", "3d", "data", "loss")
+MAIN_WIDTH = 1.55  # of a surface, against a column of side panels
+
+
+def plot(
+    problem: Problem | Sequence[Problem],
+    paths: Any = None,
+    *,
+    ax: Any = None,
+    panels: str | Sequence[str] | None = None,
+    plane: Plane | None = None,
+    hidden: str | None = None,
+    xlim: Limits | None = None,
+    ylim: Limits | None = None,
+    resolution: int | None = None,
+    clock: str = "epochs",
+    gradients: bool = False,
+    curvature: bool = False,
+    azimuth: float = -60.0,
+    elevation: float = 32.0,
+    title: str | None = None,
+    caption: str | None = None,
+    theme: str | Theme = "projector",
+    size: Size | None = None,
+) -> Slide:
+    """A slide of the error surface, with its ball, its optima and any paths.
+
+    `paths` is a `Trajectory`, a dict of them by name, or many runs. A list of problems, with a list of
+    paths to match, gives panels side by side. `panels` chooses from "surface", "penalized", "3d", "data"
+    and "loss". `title` and `caption` replace the ones derived from the results.
+    """
+    resolve_theme(theme)
+    check_size(size)
+    names = panel_names(panels)
+    landscapes = [
+        Landscape(*pair, plane=plane, hidden=hidden, xlim=xlim, ylim=ylim, resolution=resolution, clock=clock)
+        for pair in _pairs(problem, paths)
+    ]
+    names = names or (["surface"] if ax is not None else _default_panels(landscapes))
+    wanted = [(name, landscape) for name in names for landscape in landscapes]
+    if len(wanted) > MOST_COLUMNS:
+        raise ValueError(f"a slide holds at most {MOST_COLUMNS} panels, got {len(wanted)}")
+    flat = [(name, landscape) for name, landscape in wanted if name in ("surface", "penalized")]
+    views = ["ball" if name == "surface" else name for name, _ in flat]
+    contour_panels = iter(
+        surfaces([each for _, each in flat], views, gradients=gradients, curvature=curvature)
+    )
+    makers = {
+        "3d": lambda landscape: relief(landscape, elevation=elevation, azimuth=azimuth),
+        "data": fits.data,
+        "loss": curves.loss,
+    }
+    made: list[Panel] = [
+        makers[name](each) if name in makers else next(contour_panels) for name, each in wanted
+    ]
+    is_side = [name in ("data", "loss") for name, _ in wanted]
+    columns: list[Any] = (
+        [made[0], [made[1], made[2].plus(title="")]] if is_side == [False, True, True] else made
+    )
+    return Slide(
+        columns,
+        widths=[1.0 if side else MAIN_WIDTH for side in is_side[: len(columns)]],
+        headline=wording.headline(landscapes) if title is None else title,
+        caption=wording.caption(landscapes) if caption is None else caption,
+        clock=shared_clock(landscapes),
+        numbers=lambda time: _numbers(landscapes, time),
+        theme=theme,
+        size=size,
+        ax=ax,
+    )
+
+
+def animate(
+    problem: Problem | Sequence[Problem],
+    paths: Any = None,
+    *,
+    frames: int | None = None,
+    fps: float = 25,
+    hold: tuple[float, float] = (1.0, 2.0),
+    sweep: bool | Sequence[float] = False,
+    **options: Any,
+) -> Film:
+    """A film of the paths, which ends on the picture that `plot` gives for the same options.
+
+    With `sweep`, the strength λ (or a ball's radius) changes instead: over a range from the data, or from
+    the first to the last of two given values.
+    """
+    check_timing(frames, fps, hold)
+    if options.get("ax") is not None:
+        raise TypeError("a film draws its own figure; only plot takes ax")
+    if sweep is False:
+        return Film(plot(problem, paths, **options), frames=frames, fps=fps, hold=hold)
+    if paths is not None:
+        raise ValueError("a sweep changes the problem in every frame, so it takes no paths")
+    from isoloss.views.sweep import sweep_slide
+
+    return Film(
+        sweep_slide(problem, None if sweep is True else sweep, **options), frames=frames, fps=fps, hold=hold
+    )
+
+
+def _pairs(problem: Any, paths: Any) -> list[tuple[Problem, Any]]:
+    is_list = isinstance(paths, list | tuple)
+    if not isinstance(problem, list | tuple):
+        is_one_set_a_panel = is_list and paths and all(isinstance(each, Mapping | list) for each in paths)
+        return [(problem, each) for each in paths] if is_one_set_a_panel else [(problem, paths)]
+    if not 1 <= len(problem) <= MOST_COLUMNS:
+        raise ValueError(f"expected 1 to {MOST_COLUMNS} problems side by side, got {len(problem)}")
+    if paths is None:
+        return [(each, None) for each in problem]
+    if not is_list or len(paths) != len(problem):
+        got = (
+            len(paths)
+            if is_list
+            else "one"
+            if isinstance(paths, Mapping | Trajectory)
+            else type(paths).__name__
+        )
+        raise ValueError(f"expected a list of paths for each of the {len(problem)} problems, got {got}")
+    return list(zip(problem, paths, strict=True))
+
+
+def panel_names(panels: str | Sequence[str] | None) -> list[str]:
+    names = [panels] if isinstance(panels, str) else list(panels or [])
+    return [checks.one_of("a panel", name, PANELS) for name in names]
+
+
+def _default_panels(landscapes: list[Landscape]) -> list[str]:
+    if len(landscapes) > 1:
+        return ["surface"]
+    landscape = landscapes[0]
+    has_data = fits.has_own_picture(landscape.problem) and not landscape.is_bundle
+    return ["surface", *(["data"] if has_data else []), *(["loss"] if landscape.tracks else [])]
+
+
+def _numbers(landscapes: list[Landscape], time: float) -> dict[str, str]:
+    if len(landscapes) == 1:
+        return landscapes[0].numbers(time)
+    return {
+        f"panel {index + 1}, {name}": value
+        for index, landscape in enumerate(landscapes)
+        for name, value in landscape.numbers(time).items()
+    }

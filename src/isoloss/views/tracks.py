@@ -1,0 +1,127 @@
+"""Descents made ready to draw: named, styled, and thinned to what a picture can show."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss.compute.surfaces import Slice
+from isoloss.draw import Trail
+from isoloss.results.trajectory import Trajectory
+
+MOST_POINTS = 4000  # of one path; more only add mud. The first fifth of them are the first steps, all kept
+MOST_BOLD_POINTS = 1200  # a noisy path with more is drawn faint, under a line through its epochs
+MOST_NAMED_PATHS = 7  # as many as the themes have colours; more make a bundle
+MOST_PATHS = 2000
+EPOCH_MARKS = 30  # the corners of the bold line, where whole epochs would be too few or too many
+EARLY_MARKS = np.array(
+    [0.03, 0.07, 0.14, 0.25, 0.4, 0.65]
+)  # of the first epoch, where most of the way is made
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    name: str
+    path: Trajectory
+    color: int
+    by_epoch: bool
+    section: Slice
+
+    @property
+    def times(self) -> np.ndarray:
+        return np.asarray(self.path.epochs if self.by_epoch else self.path.steps, float)
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.path.batch_size is not None
+
+    @cached_property
+    def projection(self) -> Any:
+        return self.section.project(self.path)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return self.section.coordinates(self.path.params)
+
+    @property
+    def label(self) -> str:
+        rows = self.section.problem.rows
+        tells_size = "batch" in self.name or "stochastic" in self.name
+        if rows and tells_size and not any(map(str.isdigit, self.name)):
+            return f"{self.name} ({self.path.batch_size or rows:,})"
+        return self.name
+
+    @property
+    def width(self) -> float:
+        return 3.8 if not self.is_noisy else 2.2 if self.path.batch_size == 1 else 2.6
+
+    def trail(self, points: np.ndarray) -> Trail:
+        """The path through `points`, one for each record, in this track's style."""
+        is_faint = self.is_noisy and (self.path.batch_size == 1 or len(points) > MOST_BOLD_POINTS)
+        return Trail(
+            points,
+            self.times,
+            color=self.color,
+            width=self.width,
+            bold=epoch_marks(self.path) if is_faint and len(points) > 2 * EPOCH_MARKS else None,
+            step_marks=not self.is_noisy,
+            diverges=self.path.diverged,
+            label=self.label,
+        )
+
+
+def epoch_marks(path: Trajectory) -> np.ndarray:
+    """The indices of the first and last records, of each whole epoch, and of a few on the way to the first."""
+    last = path.epochs[-1]
+    is_handy = 5 <= last <= 5 * EPOCH_MARKS
+    marks = np.arange(int(last) + 1) if is_handy else np.linspace(0, last, EPOCH_MARKS + 1)
+    marks = np.append(marks, marks[1] * EARLY_MARKS)
+    return np.union1d(np.searchsorted(path.epochs, marks - 1e-9), [0, len(path.epochs) - 1])
+
+
+def named_paths(paths: Any) -> dict[str, Trajectory]:
+    """Names for one path, or for many."""
+    if paths is None:
+        return {}
+    if isinstance(paths, Trajectory):
+        paths = [paths]
+    if not isinstance(paths, Iterable) or isinstance(paths, str):
+        raise TypeError(f"paths must be a Trajectory, or a dict or list of them; got {type(paths).__name__}")
+    if (count := len(paths) if hasattr(paths, "__len__") else 0) > MOST_PATHS:
+        raise ValueError(f"a picture holds at most {MOST_PATHS:,} paths, got {count:,}")
+    runs = list(paths.values() if isinstance(paths, Mapping) else paths)
+    if wrong := [run for run in runs if not isinstance(run, Trajectory)]:
+        raise TypeError(f"each path must be a Trajectory, as descend gives; got {type(wrong[0]).__name__}")
+    names = [str(name) for name in paths] if isinstance(paths, Mapping) else [_kind(run) for run in runs]
+    if len(set(names)) < len(names):
+        names = [f"path {index + 1}" for index in range(len(runs))]
+    return dict(zip(names, runs, strict=True))
+
+
+def make_tracks(section: Slice, paths: Mapping[str, Trajectory], by_epoch: bool) -> list[Track]:
+    most = MOST_POINTS if len(paths) <= MOST_NAMED_PATHS else MOST_POINTS // 10
+    for name, path in paths.items():
+        first = jax.tree.map(lambda leaf: leaf[0], path.params)
+        section.problem.like_params(first, f"the path {name!r} is of another problem: its parameters")
+    return [
+        Track(name, _thinned(path, most), color, by_epoch, section)
+        for color, (name, path) in enumerate(paths.items())
+    ]
+
+
+def _kind(path: Trajectory) -> str:
+    return {None: "descent", 1: "stochastic"}.get(path.batch_size, "mini-batch")
+
+
+def _thinned(path: Trajectory, most: int) -> Trajectory:
+    count = len(path.steps)
+    if count <= most:
+        return path
+    spread = np.linspace(most // 5, count - 1, most * 4 // 5).astype(int)
+    kept = np.unique(np.concatenate([np.arange(most // 5), spread, epoch_marks(path)]))
+    records = {name: getattr(path, name) for name in ("params", "values", "steps", "epochs")}
+    return dataclasses.replace(path, **jax.tree.map(lambda leaf: leaf[kept], records))
