@@ -59,7 +59,7 @@ def executable():
 
 @contextmanager
 def chromium():
-    """Start the browser. Playwright keeps an event loop running meanwhile, so hold it for one module at most."""
+    """Start the browser. Playwright runs an event loop meanwhile, so hold it for one module at most."""
     path = executable()
     playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright to drive Chromium")
     with (

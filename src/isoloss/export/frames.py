@@ -83,6 +83,6 @@ class Screen:
             if skipped_per_row := width - differs.shape[1]:
                 positions += positions // differs.shape[1] * skipped_per_row
             positions += top * width + left
-            self.colors.ravel()[positions] = colors.ravel()[positions]
+            self.colors[box] = colors[box]
             found.append(positions)
         return np.concatenate(found)

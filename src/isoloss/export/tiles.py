@@ -17,9 +17,9 @@ from PIL import Image
 from isoloss.export.frames import check_pixels, packed
 from isoloss.export.palette import Palette, Runs
 
-TILE_SIDE = 32
+TILE_SIDE = 16
 # A sheet of a million pixels decodes within one refresh of the screen.
-SHEET_COLUMNS = 32
+SHEET_COLUMNS = 64
 TILES_PER_SHEET = SHEET_COLUMNS**2
 
 
@@ -31,19 +31,21 @@ class Quality(NamedTuple):
 # Best first. Colours go before pixels, and compression is always lossless: lossy WebP smudges text and
 # shows the seams between tiles.
 QUALITIES = (
-    Quality(None, 32),
-    Quality(255, 32),
-    Quality(96, 32),
-    Quality(48, 32),
-    Quality(32, 32),
-    Quality(32, 24),
-    Quality(32, 20),
+    Quality(None, 16),
+    Quality(255, 16),
+    Quality(96, 16),
+    Quality(48, 16),
     Quality(32, 16),
+    Quality(32, 12),
+    Quality(32, 10),
+    Quality(32, 8),
 )
+# Greater effort takes far longer to save a few per cent.
 WEBP_EFFORT = {"method": 1, "quality": 25}
 
-# So many sheets foretell the size of them all. A quality foretold to overshoot by more than this is not tried.
+# A few sheets foretell the size of all. A quality foretold to overshoot by more than the margin is skipped.
 TRIAL_SHEETS, TRIAL_MARGIN = 4, 1.1
+# Each thread holds a few copies of a sheet.
 MOST_THREADS = 8
 
 
@@ -51,8 +53,8 @@ class Mosaic:
     """The pictures added so far.
 
     `changes` has a list for each picture, of two numbers for each tile that differs from the previous
-    picture's: how far its place is past the last such tile's, and 0 for the next new tile or else 1 + the number
-    of an earlier one.
+    picture's: how far its place is past the last such tile's, and 0 for the next new tile or else 1 + the
+    number of an earlier one.
     """
 
     def __init__(self) -> None:
