@@ -32,7 +32,8 @@ class Problem:
     `loss_fn(params)`, or with data `loss_fn(params, batch)`, returns the mean loss. `data` is a `Dataset`
     or a pytree of arrays with rows first. `penalized` is a mask as in optax: by default the whole of a
     single array, else the leaves of two or more dimensions. `training_loss(params, batch, key)`, if given,
-    is the noisy loss (with dropout, say) that `descend` follows.
+    is the noisy loss (with dropout, say) that `descend` follows. `window` is the `(xlim, ylim)` that pictures
+    of the default plane show unless told otherwise.
 
     A problem is a pytree whose leaves are its numbers, so it can be an argument of `jit`, `vmap` or `grad`.
     """
@@ -43,6 +44,7 @@ class Problem:
     # Words for captions stay outside `jit`, or each new one would recompile.
     dataset: Dataset | None = None
     name: str = ""
+    window: tuple[tuple[float, float], tuple[float, float]] | None = None
 
     def __init__(
         self,
@@ -55,10 +57,15 @@ class Problem:
         penalized: PyTree = None,
         training_loss: Callable[..., Any] | None = None,
         name: str = "",
+        window: tuple[tuple[float, float], tuple[float, float]] | None = None,
     ) -> None:
         if not callable(loss_fn):
             raise TypeError(f"loss_fn must be a function of the parameters, got {loss_fn!r}")
         self.loss_fn, self.training_loss, self.name = loss_fn, training_loss, name
+        if window is not None:
+            if not isinstance(window, tuple | list | np.ndarray) or len(window) != 2:
+                raise TypeError(f"window must be a pair (xlim, ylim), got {window!r}")
+            self.window = checks.interval("window", window[0]), checks.interval("window", window[1])
         self.penalty: Any = penalty
         self.constraint = constraint
         self.params = trainable(params)

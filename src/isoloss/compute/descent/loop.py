@@ -1,0 +1,116 @@
+"""The compiled loop: a segment of steps whose length and batch size are not fixed when it is compiled."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from isoloss.compute.descent.batch_losses import Reader
+from isoloss.compute.descent.rule import Rule
+from isoloss.objective.problem import Problem
+from isoloss.objective.pytrees import PyTree
+
+
+class Segment(NamedTuple):
+    """Step i, of `count`, reads `size` rows from `order[offset:]` and leaves its result in `slot`."""
+
+    first: Any  # how many steps came before
+    count: Any
+    table: Any  # a row (offset, size, slot) for each step
+    order: Any
+    seed: Any
+
+
+class Sweep(NamedTuple):
+    """Runs side by side. Their parameters end in the axes (seeds, settings), where they vectorise best."""
+
+    rates: Any = None
+    strengths: Any = None
+
+
+def step(
+    problem: Problem, rule: Rule, reader: Reader, carry: Any, order: Any, seed: Any, place: Any
+) -> tuple[PyTree, PyTree]:
+    number, offset, size = place
+    is_noisy = rule.dropout is not None or problem.training_loss is not None
+    key = jax.random.fold_in(jax.random.key(seed, impl="threefry2x32"), number) if is_noisy else None
+    return rule.step(problem, *carry, reader.loss(problem, order, offset, size, key, rule.dropout), number)
+
+
+@jax.jit
+def initial_state(problem: Problem, rule: Rule, sweep: Sweep | None, params: PyTree) -> PyTree:
+    return _over_runs(lambda _, rule, params: rule.initial_state(params), problem, rule, sweep)(params)
+
+
+@functools.partial(jax.jit, static_argnames=("reader", "slots"))
+def advance(
+    problem: Problem,
+    rule: Rule,
+    sweep: Sweep | None,
+    carry: tuple[PyTree, PyTree],
+    segment: Segment,
+    *,
+    reader: Reader,
+    slots: int,
+) -> tuple[tuple[PyTree, PyTree], PyTree]:
+    """Return (parameters, optimiser state) after the segment, and the records in its `slots`."""
+
+    def body(index: Any, loop: Any) -> Any:
+        carry, records = loop
+        offset, size, slot = _row(segment.table, index)
+        place = (segment.first + index.astype(jnp.int32), offset, size)
+
+        def one(problem: Problem, rule: Rule, carry: Any, order: Any, seed: Any) -> Any:
+            return step(problem, rule, reader, carry, order, seed, place)
+
+        carry = _over_runs(one, problem, rule, sweep)(carry, segment.order, segment.seed)
+        return carry, jax.tree.map(lambda kept, leaf: _put(kept, leaf, slot), records, carry[0])
+
+    params, state = carry
+    # Starting the optimiser here saves compiling a second program for it.
+    fresh = initial_state(problem, rule, sweep, params)
+    state = jax.tree.map(lambda new, old: jnp.where(segment.first == 0, new, old), fresh, state)
+    records = jax.tree.map(lambda leaf: jnp.zeros((slots, *leaf.shape), leaf.dtype), params)
+    return lax.fori_loop(0, segment.count, body, ((params, state), records))
+
+
+def _over_runs(
+    function: Callable[..., Any], problem: Problem, rule: Rule, sweep: Sweep | None
+) -> Callable[..., Any]:
+    """Map `function(problem, rule, carry, *for_each_seed)` over a sweep, if there is one."""
+    if sweep is None:
+        return functools.partial(function, problem, rule)
+
+    def for_seed(carry: Any, *for_each_seed: Any) -> Any:
+        def for_setting(setting: Sweep, carry: Any) -> Any:
+            varied_rule = rule if setting.rates is None else rule.with_rate(setting.rates)
+            return function(with_strength(problem, setting.strengths), varied_rule, carry, *for_each_seed)
+
+        return jax.vmap(for_setting, in_axes=(0, -1), out_axes=-1)(sweep, carry)
+
+    def for_all(carry: Any, *for_each_seed: Any) -> Any:
+        return jax.vmap(for_seed, in_axes=(-2, *[0] * len(for_each_seed)), out_axes=-2)(carry, *for_each_seed)
+
+    return for_all
+
+
+def with_strength(problem: Problem, strength: Any) -> Problem:
+    return problem if strength is None else with_penalty(problem, problem.penalty.with_strength(strength))
+
+
+def with_penalty(problem: Problem, penalty: Any) -> Problem:
+    """`replace`, without tracing the user's functions again to check them."""
+    other = object.__new__(type(problem))
+    vars(other).update(vars(problem), penalty=penalty)
+    return other
+
+
+def _row(table: Any, index: Any) -> Any:
+    return lax.dynamic_index_in_dim(table, index, keepdims=False, allow_negative_indices=False)
+
+
+def _put(records: Any, leaf: Any, slot: Any) -> Any:
+    return lax.dynamic_update_index_in_dim(records, leaf, slot, 0, allow_negative_indices=False)

@@ -1,0 +1,193 @@
+"""Many descents in one compiled loop."""
+
+import itertools
+import math
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss import checks, limits, progress
+from isoloss.compute.descent import optimizers, rates, runner
+from isoloss.compute.descent.batches import check_seed
+from isoloss.compute.descent.divergence import has_diverged, values_of
+from isoloss.compute.descent.loop import Sweep, with_strength
+from isoloss.compute.descent.plan import Plan
+from isoloss.compute.descent.starts import checked_start, checked_starts
+from isoloss.compute.surfaces import vectors
+from isoloss.objective.penalties import Penalty
+from isoloss.objective.problem import Problem, require_problem
+from isoloss.objective.pytrees import PyTree
+from isoloss.results.runs import Runs
+
+# Runs go side by side up to this many numbers (runs × (rows of a batch + parameters)), to stay near the cache.
+_BLOCK_NUMBERS = 2**19
+# Each seed shuffles its own rows, so seeds side by side hold at most this many row numbers (64 MB).
+_BLOCK_ROWS = 2**23
+
+
+def descend_many(
+    problem: Problem,
+    optimizer: Any = None,
+    *,
+    starts: Any = None,
+    seeds: Any = None,
+    learning_rates: Any = None,
+    strengths: Any = None,
+    start: Any = None,
+    seed: int | None = None,
+    learning_rate: Any = None,
+    steps: int | None = None,
+    epochs: float | None = None,
+    batch_size: int | None = None,
+    record_every: int | None = None,
+    replacement: bool = False,
+    subgradient: bool = False,
+    weight_decay: float | None = None,
+    dropout: float | None = None,
+) -> Runs:
+    """`descend`, for every combination of `starts`, `seeds`, `learning_rates` and `strengths`, in that order.
+
+    `starts` is points `[..., 2]` of the default surface, a list of whole parameters, or parameters with
+    leading axes. `strengths` replace the λ of the problem's penalty. The other arguments are `descend`'s.
+    """
+    require_problem(problem)
+    for name, one, several in [
+        ("start", start, starts),
+        ("seed", seed, seeds),
+        ("learning_rate", learning_rate, learning_rates),
+    ]:
+        if one is not None and several is not None:
+            raise ValueError(f"give {name} or {name}s, not both")
+    axes = _checked_axes(problem, seeds, learning_rates, strengths)
+    sweep = Sweep(axes.get("learning_rate"), axes.get("strength"))
+    # Checks and default rates must hold for the strongest penalty.
+    strongest = with_strength(problem, None if sweep.strengths is None else float(sweep.strengths.max()))
+    plan = Plan.checked(
+        strongest,
+        optimizers.resolve(optimizer, learning_rate if sweep.rates is None else sweep.rates[0]),
+        steps=steps,
+        epochs=epochs,
+        batch_size=batch_size,
+        replacement=replacement,
+        subgradient=subgradient,
+        weight_decay=weight_decay,
+        dropout=dropout,
+    )
+    others = tuple(map(len, axes.values()))
+    if starts is None:
+        begin, shape = checked_start(problem, start), others
+        checks.within_limit("the number of runs", math.prod(shape), limits.RUNS)
+    else:
+        begin, as_given = checked_starts(problem, starts, most=limits.RUNS // math.prod(others))
+        axes, shape = {"start": as_given, **axes}, as_given.shape[:-1] + others
+    if not axes:
+        raise ValueError("give at least one of starts, seeds, learning_rates and strengths, or use descend")
+    recorded = plan.recorded_steps(problem, record_every, math.prod(shape))
+    begin = jax.tree.map(lambda leaf, like: leaf.reshape(-1, *like.shape), begin, problem.params)
+    plan = rates.completed_for_all(strongest, plan, begin)
+
+    seed_list = axes.get("seed", np.array([check_seed(seed or 0)]))
+    records = _run_all(problem, plan, begin, seed_list, sweep, recorded)
+    values = _values(problem, records, sweep.strengths)
+    diverged = has_diverged(values, plan.is_random(problem))
+
+    labels = plan.labels(problem) | {"seed": seed_list[:, None, None] if plan.is_random(problem) else None}
+    if sweep.rates is not None:
+        labels["learning_rate"] = sweep.rates[:, None]
+
+    def runs_first(array: np.ndarray) -> np.ndarray:
+        return np.moveaxis(array.reshape(len(recorded), *shape, *array.shape[values.ndim :]), 0, len(shape))
+
+    leaves, structure = jax.tree.flatten(records)
+    if np.isnan(values[-1]).any():
+        for leaf in leaves:
+            leaf[1:][np.isnan(values[1:])] = np.nan
+    return Runs(
+        axes,
+        shape,
+        tuple(map(runs_first, leaves)),
+        structure.unflatten,
+        runs_first(values),
+        recorded,
+        plan.batching.epochs_at(recorded),
+        diverged.reshape(shape),
+        {name: np.broadcast_to(label, diverged.shape).reshape(shape) for name, label in labels.items()},
+    )
+
+
+def _checked_axes(problem: Problem, seeds: Any, learning_rates: Any, strengths: Any) -> dict[str, np.ndarray]:
+    if strengths is not None and not isinstance(problem.penalty, Penalty):
+        raise ValueError(f"strengths need a problem with a penalty such as L1(0.1), got {problem.penalty!r}")
+    given: dict[str, Any] = {
+        "seed": (seeds, check_seed),
+        "learning_rate": (
+            learning_rates,
+            lambda rate: checks.real_number("a learning rate", rate, positive=True),
+        ),
+        "strength": (strengths, lambda strength: checks.real_number("a strength", strength, least=0)),
+    }
+    axes = {}
+    for name, (values, check) in given.items():
+        if values is None:
+            continue
+        if np.ndim(values) != 1 or len(values) == 0:
+            raise ValueError(f"{name}s must be a list of one or more numbers, got {values!r}")
+        checks.within_limit("the number of runs", len(values), limits.RUNS)
+        axes[name] = np.array([check(value) for value in np.asarray(values).tolist()])
+    return axes
+
+
+def _run_all(
+    problem: Problem, plan: Plan, starts: PyTree, seeds: np.ndarray, sweep: Sweep, recorded: np.ndarray
+) -> PyTree:
+    """Records with the axes (step, start, seed, rate, strength). Runs of one seed share their batches."""
+    counts = (len(jax.tree.leaves(starts)[0]), *(1 if values is None else len(values) for values in sweep))
+    settings = math.prod(counts)
+    room = max(1, _BLOCK_NUMBERS // (plan.batching.size + vectors.parameter_count(problem)))
+    setting_blocks = _blocks(settings, room)
+    seed_room = min(room // setting_blocks.shape[1], _BLOCK_ROWS // plan.batching.rows)
+    seed_blocks = _blocks(len(seeds), max(1, seed_room))
+    leaves, structure = jax.tree.flatten(starts)
+    records = [
+        np.empty((len(recorded), len(seeds), settings, *leaf.shape[1:]), leaf.dtype) for leaf in leaves
+    ]
+    dtype = np.result_type(np.float32, *(np.promote_types(leaf.dtype, np.float32) for leaf in leaves))
+
+    with progress.track("Descending", plan.steps * len(setting_blocks) * len(seed_blocks)) as advance:
+        for chosen, of_seeds in itertools.product(setting_blocks, seed_blocks):
+            of_start, *of_sweep = np.unravel_index(chosen, counts)
+            part = Sweep(
+                *(
+                    None if axis is None else axis[of].astype(dtype)
+                    for axis, of in zip(sweep, of_sweep, strict=True)
+                )
+            )
+            begin = [
+                np.stack([np.moveaxis(leaf[of_start], 0, -1)] * len(of_seeds), axis=-2) for leaf in leaves
+            ]
+            found = runner.run(
+                problem, plan, structure.unflatten(begin), seeds[of_seeds].tolist(), recorded, part, advance
+            )
+            for kept, leaf in zip(records, jax.tree.leaves(found), strict=True):
+                block = np.moveaxis(leaf, (-2, -1), (1, 2))
+                kept[:, of_seeds[0] : of_seeds[-1] + 1, chosen[0] : chosen[-1] + 1] = block
+    return structure.unflatten(
+        leaf.reshape(*leaf.shape[:2], *counts, *leaf.shape[3:]).swapaxes(1, 2) for leaf in records
+    )
+
+
+def _blocks(count: int, most: int) -> np.ndarray:
+    """Rows of consecutive indices that cover range(count). The last overlaps, so that all compile alike."""
+    blocks = math.ceil(count / most)
+    size = math.ceil(count / blocks)
+    return np.minimum(size * np.arange(blocks), count - size)[:, None] + np.arange(size)
+
+
+def _values(problem: Problem, records: PyTree, strengths: np.ndarray | None) -> np.ndarray:
+    def at_strength(index: int, strength: float | None) -> np.ndarray:
+        part = jax.tree.map(lambda leaf: leaf[:, :, :, :, index], records)
+        return values_of(with_strength(problem, strength), part, jax.tree.leaves(part)[0].shape[:4])
+
+    each = [None] if strengths is None else strengths.tolist()
+    return np.stack([at_strength(index, strength) for index, strength in enumerate(each)], axis=-1)

@@ -1,0 +1,117 @@
+"""Names, factories and optax objects, as one value that can be an argument of `jit`."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import jax
+import optax
+
+from isoloss import checks
+from isoloss.compute.descent.recognition import NAMED, recognize
+from isoloss.objective.pytrees import Opaque, PyTree, is_traced, traced_fields
+
+_TITLES = {
+    "sgd": "gradient descent",
+    "nesterov": "Nesterov momentum",
+    "rmsprop": "RMSProp",
+    "adam": "Adam",
+    "adamw": "AdamW",
+    "adagrad": "Adagrad",
+    "lbfgs": "L-BFGS",
+}
+_SEARCHES = (
+    optax.ScaleByLBFGSState,
+    optax.ScaleByZoomLinesearchState,
+    optax.ScaleByBacktrackingLinesearchState,
+)
+
+
+@traced_fields
+@dataclass(frozen=True)
+class Optimizer:
+    """`source` holds a factory or a finished optimiser. A factory's constant `rate` is traced."""
+
+    source: Opaque
+    rate: Any = None
+    schedule: Opaque | None = None
+    name: str | None = field(default=None, metadata={"static": True})
+
+    @property
+    def takes_rate(self) -> bool:
+        return not _is_finished(self.source.value)
+
+    @property
+    def needs_rate(self) -> bool:
+        return self.takes_rate and self.rate is None and self.schedule is None
+
+    @property
+    def title(self) -> str:
+        return "custom optimiser" if self.name is None else _TITLES.get(self.name, self.name)
+
+    @property
+    def scales_all_weights_alike(self) -> bool:
+        return self.name in ("sgd", "momentum", "nesterov")
+
+    def with_rate(self, rate: Any) -> Self:
+        return dataclasses.replace(self, rate=rate)
+
+    def build(self) -> optax.GradientTransformationExtraArgs:
+        source = self.source.value
+        if not _is_finished(source):
+            source = source(self.rate if self.schedule is None else self.schedule.value)
+        return optax.with_extra_args_support(source)
+
+    def searches(self, params: PyTree) -> bool:
+        """Whether L-BFGS or a line search is anywhere inside."""
+        example = self.with_rate(1.0) if self.needs_rate else self
+        state = jax.eval_shape(lambda: example.build().init(params))
+        return any(map(_is_search, jax.tree.leaves(state, _is_search)))
+
+    def rate_at(self, step: Any) -> Any:
+        """The rate of the step that follows `step` others, or None if it is unknown."""
+        if self.rate is not None:
+            return self.rate
+        schedule = self.schedule.value if self.schedule else recognize(self.source.value).rate
+        return schedule(step) if callable(schedule) else None
+
+
+def resolve(optimizer: Any, learning_rate: Any) -> Optimizer:
+    """Check the pair. A name or factory without a rate comes back with `needs_rate` set."""
+    if _is_finished(optimizer):
+        if learning_rate is not None:
+            raise ValueError(
+                "the optimiser already has a learning rate; to give rates separately, "
+                'pass a name such as "adam" or a factory such as optax.adam'
+            )
+        name, rate, is_standard = recognize(optimizer)
+        source = NAMED[name] if name and is_standard else optimizer
+        return Optimizer(Opaque(source), None if callable(rate) else rate, name=name)
+    if optimizer is None or isinstance(optimizer, str):
+        name = checks.one_of("optimizer", "sgd" if optimizer is None else optimizer.lower(), NAMED)
+        factory = NAMED[name]
+    else:
+        name, factory = _identify(optimizer)
+    if callable(learning_rate):
+        return Optimizer(Opaque(factory), schedule=Opaque(learning_rate), name=name)
+    if learning_rate is not None and not is_traced(learning_rate):
+        learning_rate = checks.real_number("learning_rate", learning_rate, positive=True)
+    return Optimizer(Opaque(factory), learning_rate, name=name)
+
+
+def _identify(factory: Any) -> tuple[str | None, Any]:
+    example = factory(0.5) if callable(factory) else None
+    if not _is_finished(example):
+        raise TypeError(
+            "optimizer must be an optax optimiser such as optax.sgd(0.1), a factory such as optax.adam, "
+            f"or one of {', '.join(NAMED)}; got {factory!r}"
+        )
+    return recognize(example).name, factory
+
+
+def _is_finished(optimizer: Any) -> bool:
+    return callable(getattr(optimizer, "init", None)) and callable(getattr(optimizer, "update", None))
+
+
+def _is_search(state: Any) -> bool:
+    return isinstance(state, _SEARCHES)

@@ -1,0 +1,138 @@
+"""A descent's checked arguments: its rule, its batches, its length, and which steps are recorded."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss import checks
+from isoloss.compute.descent.batches import DEFAULT_EPOCHS, Batching
+from isoloss.compute.descent.optimizers import Optimizer
+from isoloss.compute.descent.rule import Rule
+from isoloss.compute.surfaces import quadratic, vectors
+from isoloss.objective.dropout import checked_share
+from isoloss.objective.problem import Batch, Problem
+from isoloss.objective.pytrees import is_traced
+
+# Without data a step is next to free, and curved valleys take many.
+_DEFAULT_STEPS_WITHOUT_DATA = 200
+# By default, records hold at most this many numbers (32 MB)...
+_CHEAP_NUMBERS = 4_000_000
+# ...and J at all of them takes at most this many per-row losses of a small model (about half a second)...
+_CHEAP_ROW_LOSSES = 50_000_000
+# ...unless that leaves too few to draw a path, or (in a sweep) to see a run blow up.
+_FEWEST_RECORDS = 200
+_FEWEST_IN_A_SWEEP = 8
+# A model of this many parameters doubles the cost of a per-row loss.
+_PARAMETERS_PER_LOSS = 64
+# Records past this many numbers (2 GB) are thinned even further, or refused if they were asked for.
+_MOST_NUMBERS = 250_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    rule: Rule
+    batching: Batching
+    steps: int
+
+    @classmethod
+    def checked(
+        cls,
+        problem: Problem,
+        optimizer: Optimizer,
+        *,
+        steps: Any,
+        epochs: Any,
+        batch_size: Any,
+        replacement: bool,
+        subgradient: bool,
+        weight_decay: Any,
+        dropout: Any,
+    ) -> "Plan":
+        batching = Batching.checked(problem.rows, batch_size, replacement)
+        default_epochs = _DEFAULT_STEPS_WITHOUT_DATA if problem.data is None else DEFAULT_EPOCHS
+        rule = checked_rule(problem, optimizer, subgradient, weight_decay, dropout)
+        return cls(rule, batching, batching.count_steps(steps, epochs, default_epochs))
+
+    def with_rule(self, **changes: Any) -> "Plan":
+        return dataclasses.replace(self, rule=dataclasses.replace(self.rule, **changes))
+
+    def is_random(self, problem: Problem) -> bool:
+        return self.batching.is_random or self.rule.dropout is not None or problem.training_loss is not None
+
+    def recorded_steps(self, problem: Problem, record_every: Any, runs: int = 1) -> np.ndarray:
+        """The start, every `record_every`-th step, and the last."""
+        size = vectors.parameter_count(problem)
+        if record_every is None:
+            row_losses = (problem.rows or 1) * (1 + size / _PARAMETERS_PER_LOSS)
+            affordable = _CHEAP_NUMBERS / size
+            if not quadratic.is_squared(problem):
+                # Full-batch descent pays more than that for each step anyway.
+                own_work = row_losses * self.steps * runs / self.batching.per_epoch
+                affordable = min(affordable, max(_CHEAP_ROW_LOSSES, own_work * (runs == 1)) / row_losses)
+            count = max(affordable / runs, _FEWEST_RECORDS if runs == 1 else _FEWEST_IN_A_SWEEP)
+            count = max(1, int(min(count, _MOST_NUMBERS / size / runs - 2)))
+            record_every = max(1, -(-self.steps // count))
+        every = min(checks.whole_number("record_every", record_every), max(self.steps, 1))
+        recorded = np.append(np.arange(0, self.steps, every), self.steps)
+        what = "the count of recorded numbers (records × runs × parameters)"
+        checks.within_limit(what, len(recorded) * runs * size, _MOST_NUMBERS)
+        return recorded
+
+    def labels(self, problem: Problem) -> dict[str, Any]:
+        """The fields of a `Trajectory` that say how it was made, except its seed."""
+        optimizer = self.rule.optimizer
+        rate = optimizer.rate_at(0)
+        if rate is not None and optimizer.rate is None:
+            rate = float(f"{float(rate):.7g}")  # optax's schedules compute in float32
+        extras = {"weight decay": self.rule.weight_decay, "dropout": self.rule.dropout}
+        notes = [f"{name} {value:.3g}" for name, value in extras.items() if value is not None]
+        return {
+            "batch_size": self.batching.size if self.batching.is_random else None,
+            "learning_rate": rate,
+            "scheduled": rate is not None and optimizer.rate is None,
+            "method": self._method(problem),
+            "description": ", ".join([optimizer.title, *notes]),
+        }
+
+    def _method(self, problem: Problem) -> str:
+        if problem.constraint is not None:
+            return "projected"
+        if problem.penalty is None:
+            return "plain"
+        return "subgradient" if self.rule.subgradient else "penalised"
+
+
+def checked_rule(
+    problem: Problem, optimizer: Optimizer, subgradient: bool, weight_decay: Any, dropout: Any
+) -> Rule:
+    if weight_decay is not None and not is_traced(weight_decay):
+        weight_decay = checks.real_number("weight_decay", weight_decay, least=0)
+    if weight_decay is not None and not any(jax.tree.leaves(problem.penalized)):
+        raise ValueError("weight_decay acts on the penalised weights, and there are none; pass penalized=")
+    if weight_decay is not None and not optimizer.takes_rate and optimizer.rate_at(0) is None:
+        raise ValueError(
+            "weight_decay is scaled by the learning rate, which cannot be read from this optimiser; "
+            "pass a factory and learning_rate="
+        )
+    dropout = None if dropout is None else checked_share(dropout)
+    if dropout is not None and not isinstance(problem.data, Batch):
+        raise ValueError(
+            "dropout masks a Dataset's features; for other data, give the Problem a training_loss"
+        )
+    rule = Rule(optimizer, weight_decay, dropout, subgradient=bool(subgradient))
+    if optimizer.name == "lbfgs" or (optimizer.name is None and optimizer.searches(problem.params)):
+        _refuse_corners(problem, rule)
+    return rule
+
+
+def _refuse_corners(problem: Problem, rule: Rule) -> None:
+    corners = rule.corners(problem)
+    has_corners = corners is not None and (is_traced(corners) or corners.l1 > 0)
+    if has_corners or problem.constraint is not None:
+        raise ValueError(
+            "L-BFGS (lbfgs) and line searches need a smooth objective, and can miss the optimum "
+            f"{'of an L1 penalty' if has_corners else 'inside a ball'}; use sgd, momentum or adam, or solve"
+        )

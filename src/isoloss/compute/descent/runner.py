@@ -1,0 +1,97 @@
+"""Feeds the compiled loop one segment at a time, so that long runs show progress in bounded memory."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss.compute.descent import loop
+from isoloss.compute.descent.batch_losses import choose_reader
+from isoloss.compute.descent.batches import RowStream
+from isoloss.compute.descent.plan import Plan
+from isoloss.objective.penalties import ElasticNet, as_norm_mix
+from isoloss.objective.precision import precision_of
+from isoloss.objective.problem import Problem
+from isoloss.objective.pytrees import PyTree
+
+# A segment's buffers have these sizes whatever the run, so that one compilation serves all runs.
+_SEGMENT_STEPS = 4096
+_SEGMENT_ROWS = 2**16
+_SEGMENT_NUMBERS = 2**18
+# A segment ends after about this many products (rows × parameters), so that Ctrl-C is heard within seconds.
+_SEGMENT_WORK = 2**30
+
+
+def run(
+    problem: Problem,
+    plan: Plan,
+    start: PyTree,
+    seeds: Sequence[int],
+    recorded: np.ndarray,
+    sweep: loop.Sweep | None = None,
+    advance: Callable[[int], None] = lambda steps: None,
+) -> PyTree:
+    """The parameters after each of the `recorded` steps. They are NaN from where every run has overflowed."""
+    batching, rule = plan.batching, plan.rule
+    numbers = sum(leaf.size for leaf in jax.tree.leaves(start))
+    runs = numbers // sum(leaf.size for leaf in jax.tree.leaves(problem.params))
+    reader = choose_reader(problem, rule, batching, plan.steps, runs)
+    slots = max(1, min(_SEGMENT_STEPS, _SEGMENT_NUMBERS // numbers))
+    capacity = max(_SEGMENT_ROWS // len(seeds), 1 << batching.size.bit_length()) if reader.reads_order else 1
+    longest = min(_SEGMENT_STEPS, max(1, _SEGMENT_WORK // (numbers * batching.size)))
+    if reader.reads_order and batching.is_random:
+        longest = min(longest, capacity // batching.size)
+    streams = [RowStream(batching, seed) for seed in seeds]
+
+    def segment(first: int, filled: int) -> loop.Segment:
+        count = min(longest, recorded[min(filled + slots, len(recorded)) - 1] - first)
+        steps = np.arange(first, first + count + 1)
+        ends = batching.rows_seen(steps) - batching.rows_seen(first)
+        table = np.zeros((_SEGMENT_STEPS, 3), np.int32)
+        table[:count, 0] = ends[:-1] * batching.is_random
+        table[:count, 1] = np.diff(ends)
+        # Steps between records write to the next record's slot, and are overwritten.
+        table[:count, 2] = np.searchsorted(recorded, steps[1:]) - filled
+        order = np.zeros((len(seeds), capacity), np.int32)
+        if reader.reads_order:
+            taken = ends[-1] if batching.is_random else batching.rows
+            order[:, :taken] = [stream.take(taken) for stream in streams]
+        which: Any = 0 if sweep is None else slice(None)
+        return loop.Segment(np.int32(first), np.int32(count), table, order[which], np.uint32(seeds)[which])
+
+    records = [np.full((len(recorded), *leaf.shape), np.nan, leaf.dtype) for leaf in jax.tree.leaves(start)]
+    for kept, leaf in zip(records, jax.tree.leaves(start), strict=True):
+        kept[0] = leaf
+    with precision_of(problem.params):
+        problem = _with_common_penalty(problem)
+        if plan.steps > longest:
+            problem = jax.device_put(problem)
+        shapes = loop.initial_state.eval_shape(problem, rule, sweep, start)
+        carry = start, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
+        first, filled = 0, 1
+        upcoming = segment(first, filled) if plan.steps else None
+        while upcoming is not None:
+            carry, fresh = loop.advance(problem, rule, sweep, carry, upcoming, reader=reader, slots=slots)
+            count, before = int(upcoming.count), filled
+            first += count
+            filled = int(np.searchsorted(recorded, first, side="right"))
+            # JAX works in the background, so the next rows are shuffled meanwhile.
+            upcoming = segment(first, filled) if first < plan.steps else None
+            for kept, leaf in zip(records, jax.tree.leaves(fresh), strict=True):
+                kept[before:filled] = np.asarray(leaf)[: filled - before]
+            advance(count)
+            if not _any_run_is_finite(carry[0], runs):
+                break
+    return jax.tree.structure(start).unflatten(records)
+
+
+def _with_common_penalty(problem: Problem) -> Problem:
+    """L1 and L2 as the elastic nets that they are, so that the diamond and the circle compile once."""
+    mix = None if problem.penalty is None else as_norm_mix(problem.penalty)
+    return problem if mix is None else loop.with_penalty(problem, ElasticNet(mix.strength, mix.l1_ratio))
+
+
+def _any_run_is_finite(params: PyTree, runs: int) -> bool:
+    finite = [np.isfinite(np.asarray(leaf)).reshape(-1, runs).all(axis=0) for leaf in jax.tree.leaves(params)]
+    return bool(np.all(finite, axis=0).any())

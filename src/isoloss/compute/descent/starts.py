@@ -1,0 +1,80 @@
+"""Where a descent begins."""
+
+import math
+from typing import Any
+
+import jax
+import numpy as np
+
+from isoloss import checks
+from isoloss.compute.surfaces import Slice, vectors
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.problem import Problem
+
+
+def checked_start(problem: Problem, start: Any) -> Any:
+    """Whole parameters, from whole parameters, a point (x, y) of the default surface, or None."""
+    if start is None and not isinstance(problem, LinearProblem):
+        return problem.params
+    start = (0.0, 0.0) if start is None else start
+    if _is_point(start):
+        return _params_at(problem, np.array([checks.real_number("start", part) for part in start]))
+    return _whole_params(problem, problem.like_params(start, "start"))
+
+
+def checked_starts(problem: Problem, starts: Any, most: int) -> tuple[Any, np.ndarray]:
+    """Whole parameters with leading axes, and the starts as an array: points, or else flat parameters."""
+    structure = jax.tree.structure(problem.params)
+    is_list = type(starts) in (list, tuple)
+    if is_list and not starts:
+        raise ValueError("starts must hold at least one start, got none")
+    are_pairs = is_list and all(_is_point(start) for start in starts)
+    is_array = isinstance(starts, np.ndarray | jax.Array)
+    is_whole_array = is_array and structure.num_nodes == 1 and _ends_in(starts.shape, problem.params.shape)
+    if are_pairs or (is_array and not is_whole_array):
+        points = np.asarray(starts, float)
+        if points.ndim < 2 or points.shape[-1] != 2 or not np.isfinite(points).all():
+            raise ValueError(
+                f"starts must be finite points of the shape (..., 2), got the shape {points.shape}"
+            )
+        _check_count(points.shape[:-1], most)
+        return _params_at(problem, points), points
+    if is_list and not (type(starts) is type(problem.params) and jax.tree.structure(starts) == structure):
+        each = [checked_start(problem, start) for start in starts]
+        starts = jax.tree.map(lambda *leaves: np.stack(leaves), *each)
+    stacked, leading = vectors.stacked_like(problem, starts, "starts")
+    _check_count(leading, most)
+    stacked = jax.tree.map(lambda leaf, like: leaf.astype(like.dtype), stacked, problem.params)
+    return _whole_params(problem, stacked), vectors.flatten(stacked, leading)
+
+
+def _ends_in(shape: tuple[int, ...], ending: tuple[int, ...]) -> bool:
+    return shape[len(shape) - len(ending) :] == ending
+
+
+def _check_count(leading: tuple[int, ...], most: int) -> None:
+    if not leading or 0 in leading:
+        raise ValueError("starts must hold one or more starts along a leading axis; for just one, use start=")
+    checks.within_limit("the number of starts, given the other axes of runs,", math.prod(leading), most)
+
+
+def _is_point(start: Any) -> bool:
+    is_pair = type(start) in (tuple, list) or isinstance(start, np.ndarray | jax.Array)
+    if not is_pair or getattr(start, "shape", (2,)) != (2,) or len(start) != 2:
+        return False
+    return all(np.isscalar(part) or getattr(part, "shape", None) == () for part in start)
+
+
+def _params_at(problem: Problem, points: np.ndarray) -> Any:
+    count = vectors.parameter_count(problem)
+    if count == 1 and isinstance(problem, LinearProblem) and not points.any():
+        return vectors.unflatten(np.zeros(points.shape), problem.params)
+    return Slice(problem).params_at(points)
+
+
+def _whole_params(problem: Problem, params: Any) -> Any:
+    if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(params)):
+        raise ValueError("start must be finite, got NaN or infinity")
+    if isinstance(problem, LinearProblem) and not problem.has_intercept:
+        return params._replace(intercept=np.zeros_like(params.intercept))
+    return params
