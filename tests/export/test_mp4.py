@@ -80,14 +80,13 @@ def test_chromium_shows_the_true_colors(tmp_path):
     write_mp4(tmp_path / "a.mp4", [(picture, 50)], fps=25)
     address = "data:video/mp4;base64," + base64.b64encode((tmp_path / "a.mp4").read_bytes()).decode()
     with browser.chromium() as chromium, browser.visit(chromium, "about:blank") as tab:
-        if not tab.page.evaluate(
-            "document.createElement('video').canPlayType('video/mp4; codecs=avc1.64001f')"
-        ):
+        if not tab.page.evaluate("MediaSource.isTypeSupported('video/mp4; codecs=avc1.64001f')"):
             pytest.skip("this Chromium was built without H.264")
         tab.page.set_content(f'<video muted src="{address}"></video>')
         duration = tab.page.locator("video").evaluate(
             """async (video) => {
-                await Promise.all([video.play(), new Promise((done) => video.requestVideoFrameCallback(done))]);
+                const painted = new Promise((done) => video.requestVideoFrameCallback(done));
+                await Promise.all([video.play(), painted]);
                 return video.duration;
             }"""
         )

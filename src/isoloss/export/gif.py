@@ -8,7 +8,7 @@ import numpy as np
 
 from isoloss.export.frames import Frame, Screen, check_fps, check_pixels, checked, packed
 from isoloss.export.lzw import compress
-from isoloss.export.palette import TRANSPARENT, Palette, Runs
+from isoloss.export.palette import TRANSPARENT, Palette, Runs, count_colors
 from isoloss.results.atomic import PathLike, replacing
 
 # GIF counts time in hundredths of a second, in 16 bits. Browsers stretch a delay of 0 or 1 to 10.
@@ -39,7 +39,7 @@ def write_gif(
     a row become one.
     """
     fps = check_fps(fps)
-    palette = Palette(Runs.of(packed(check_pixels(sample))) for sample in samples)
+    palette = Palette(count_colors(Runs.of(packed(check_pixels(sample))) for sample in samples))
     remaining = checked(frames)
     first = next(remaining)
     height, width, _ = first.pixels.shape

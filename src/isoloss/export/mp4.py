@@ -95,7 +95,7 @@ class YuvPicture:
         self.frame = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(pixels, format="rgba"),
             format="yuv420p",
-            dst_colorspace="ITU601",
+            dst_colorspace=av.video.reformatter.Colorspace.ITU601,
             interpolation="AREA",
         )
         self._planes = [

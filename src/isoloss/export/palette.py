@@ -17,6 +17,8 @@ MOST_CANDIDATES = 8192
 # Colours matched at a time: few enough for the distances to stay in cache, and for BLAS to start no threads.
 MATCH_CHUNK = 256
 
+Histogram = tuple[np.ndarray, np.ndarray]  # distinct packed colours, and the number of pixels of each
+
 
 class Runs(NamedTuple):
     """Packed colours and how many pixels in a row have each. Slides are mostly flat, so these are few."""
@@ -31,14 +33,18 @@ class Runs(NamedTuple):
         return cls(flat[starts] & RGB_MASK, np.diff(starts, append=len(flat)).astype(np.int32))
 
 
-class Palette:
-    """Black, white and the colours that matter most in the samples, `size` at most."""
+def count_colors(samples: Iterable[Runs]) -> Histogram:
+    totals = [_total_by_color(*sample) for sample in samples]
+    if not totals:
+        raise ValueError("a palette needs at least one sample frame, got none")
+    return _total_by_color(*map(np.concatenate, zip(*totals, strict=True)))
 
-    def __init__(self, samples: Iterable[Runs], size: int = PALETTE_SIZE - 1) -> None:
-        totals = [_total_by_color(*sample) for sample in samples]
-        if not totals:
-            raise ValueError("a palette needs at least one sample frame, got none")
-        chosen = _choose(*_total_by_color(*map(np.concatenate, zip(*totals, strict=True))), size)
+
+class Palette:
+    """Black, white and the colours that matter most in a histogram, `size` at most."""
+
+    def __init__(self, histogram: Histogram, size: int = PALETTE_SIZE - 1) -> None:
+        chosen = _choose(*histogram, size)
         self.rgb = np.zeros((PALETTE_SIZE, 3), np.uint8)
         self.rgb[1 : len(chosen) + 1] = chosen
         self._chosen = chosen.astype(np.float32)
@@ -73,7 +79,7 @@ def _run_starts(values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
 
 
-def _total_by_color(colors: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _total_by_color(colors: np.ndarray, counts: np.ndarray) -> Histogram:
     distinct, which = np.unique(colors, return_inverse=True)
     return distinct, np.bincount(which, counts)
 

@@ -8,14 +8,14 @@ import io
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from isoloss.export.frames import check_pixels, packed
-from isoloss.export.palette import Palette, Runs
+from isoloss.export.palette import Palette, Runs, count_colors
 
 TILE_SIDE = 16
 # A sheet of a million pixels decodes within one refresh of the screen.
@@ -72,7 +72,7 @@ class Mosaic:
         tiles = colors.reshape(-1, TILE_SIDE, colors.shape[1] // TILE_SIDE, TILE_SIDE)
         differs = np.ones(tiles.shape, bool) if self._latest is None else tiles != self._latest
         self._latest = tiles
-        changed = differs.any(axis=1).any(axis=2)
+        changed = np.any(differs.any(axis=1), axis=2)
         steps = np.diff(np.flatnonzero(changed), prepend=0).tolist()
         change = []
         for step, tile in zip(steps, tiles.swapaxes(1, 2)[changed], strict=True):
@@ -105,8 +105,9 @@ class Mosaic:
         count = len(self._sheets)
         trials = sorted({(2 * trial + 1) * count // (2 * TRIAL_SHEETS) for trial in range(TRIAL_SHEETS)})
         others = [number for number in range(count) if number not in trials]
+        histogram = cache(lambda: count_colors(self._sheets))
         for quality in QUALITIES:
-            palette = Palette(self._sheets, quality.colors) if quality.colors else None
+            palette = Palette(histogram(), quality.colors) if quality.colors else None
             encode = partial(self._encode, palette=palette, tile_side=quality.tile_side)
             sheets = encode(trials)
             foretold = sum(map(len, sheets.values())) * count / len(trials)

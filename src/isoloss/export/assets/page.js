@@ -41,8 +41,10 @@ function makePainter(canvas, sheets, side, { changes, columns, rows, sheetColumn
       const toggle = toggles[current < state ? ++current : current--];
       for (let i = 0; i < toggle.length; i += 2) tiles[toggle[i]] ^= toggle[i + 1];
     }
-    tiles.forEach((tile, place) => {
-      if (painted[place] === tile) return;
+    const stale = [...tiles.keys()].filter((place) => painted[place] !== tiles[place]);
+    // In sheet order, so that a browser with room for few decoded sheets decodes each only once.
+    for (const place of stale.sort((a, b) => tiles[a] - tiles[b])) {
+      const tile = tiles[place];
       painted[place] = tile;
       const sheetRow = Math.floor(tile / sheetColumns);
       context.drawImage(
@@ -50,7 +52,7 @@ function makePainter(canvas, sheets, side, { changes, columns, rows, sheetColumn
         (tile % sheetColumns) * side, (sheetRow % sheetColumns) * side, side, side,
         (place % columns) * side, Math.floor(place / columns) * side, side, side,
       );
-    });
+    }
   }
 
   // A phone short of memory may blank the canvas of a tab in the background.
