@@ -55,13 +55,13 @@ class Footprint:
     work: int
 
 
-def footprint(problem: Problem, memory: int) -> Footprint:
+def footprint(problem: Problem, memory: int, *, may_split: bool = True) -> Footprint:
     parameter_bytes = sum(leaf.nbytes for leaf in jax.tree.leaves(problem.params))
     rows, whole = problem.rows, _loss_bytes(problem, problem.rows)
     point_bytes = whole
     # Sized for two threads whatever the machine, so that every machine adds up the same parts.
     room = max(memory // 2 - parameter_bytes, memory // 8)
-    if rows is not None and whole > room:
+    if may_split and rows is not None and whole > room:
         fixed = _loss_bytes(problem, 1)
         if _is_mean_over_rows(problem):
             rows = min(rows, max(1, rows * max(room - fixed, room // 4) // max(whole - fixed, 1)))

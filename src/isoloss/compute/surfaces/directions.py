@@ -40,9 +40,7 @@ def filter_normalized(params: PyTree, random: np.random.Generator, filter_axis: 
 
 def _filter_axis(path: tuple, leaf: np.ndarray, chosen: int | None) -> int | None:
     """The axis that counts a layer's outputs, or None for a leaf that holds no filters."""
-    names = [jax.tree_util.keystr((key,), simple=True) for key in path]
-    # Flax NNX wraps each array in a variable, whose `value` it is.
-    name = next((name for name in reversed(names) if name != "value"), "")
+    name = "".join(vectors.key_names(path)[-1:])
     # An Equinox convolution's bias has the shape (outputs, 1, 1).
     if leaf.ndim < 2 or name == "bias":
         return None

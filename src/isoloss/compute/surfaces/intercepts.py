@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from isoloss.objective.losses import RowLoss
 
@@ -15,8 +16,27 @@ _MOST_CANDIDATES = 256
 # Each golden section keeps 0.618 of a bracket, so this many leave less than 1e-12 of it.
 _GOLDEN_STEPS = 60
 _GOLDEN = 0.6180339887498949
+# Numbers that are put in order at once: they stay in cache.
+_PART_NUMBERS = 2**16
 
 Derivatives = Callable[[jax.Array], tuple[jax.Array, jax.Array, jax.Array]]
+
+
+def by_order(scores: np.ndarray, targets: np.ndarray, points: np.ndarray, rank: float) -> np.ndarray:
+    """For absolute and hinge loss, whose slope rises evenly at each row's kink and is 0 after `rank` of them.
+
+    NumPy selects an order statistic many times faster than XLA can sort or bisect.
+    """
+    below, step = int(np.ceil(rank)), max(1, _PART_NUMBERS // len(targets))
+    found = np.empty(len(points))
+    for start in range(0, len(points), step):
+        with np.errstate(over="ignore", invalid="ignore"):
+            kinks = (targets - scores[0]) - points[start : start + step] @ scores[1:]
+            kinks.partition(below - 1, axis=1)
+            low = kinks[:, below - 1]
+            # Between two kinks the loss is level, and the middle moves least from point to point.
+            found[start : start + step] = (low + kinks[:, below:].min(axis=1)) / 2 if below == rank else low
+    return found
 
 
 class _Search(NamedTuple):

@@ -30,19 +30,41 @@ class LinearHeights(Heights):
     problem: LinearProblem
 
     def at(self, points: np.ndarray) -> Pair:
-        return self._with_penalty(self._job.run(points)[:, 0], *points.T)
+        return self._with_penalty(self._job.run(self._with_shifts(points))[:, 0], *points.T)
 
     def vectors_at(self, points: np.ndarray) -> np.ndarray:
         flat = self.section.vectors_at(points)
         if self.section.refits_only_intercept:
-            flat[:, -1] += self._job.run(points)[:, 1]
+            flat[:, -1] += self._job.run(self._with_shifts(points))[:, 1]
         return flat
 
     def grid(self, x: np.ndarray, y: np.ndarray, first: int) -> Iterator[Pair]:
-        take = cells(x, y)
+        points = cells(x, y)
+
+        def take(start: int, stop: int) -> np.ndarray:
+            return self._with_shifts(points(start, stop))
+
         for block in self._job.stream(take, first, x.size * y.size, shard=True):
-            yield self._with_penalty(block[:, 0], *take(first, first + len(block)).T)
+            yield self._with_penalty(block[:, 0], *points(first, first + len(block)).T)
             first += len(block)
+
+    @cached_property
+    def _search(self) -> str | None:
+        """How the intercept is found."""
+        if not self.section.refits_only_intercept:
+            return None
+        if any(self.problem.row_loss is loss for loss in (losses.absolute, losses.hinge)):
+            return "order"
+        return "newton" if is_convex(self.problem) else "scan"
+
+    def _with_shifts(self, points: np.ndarray) -> np.ndarray:
+        """Points with a third column: the shift of the intercept, where that is known before the kernel runs."""
+        shifts = np.zeros(len(points))
+        if self._search == "order":
+            targets = self.problem.data.y
+            rank = np.sum(targets > 0) if self.problem.row_loss is losses.hinge else len(targets) / 2
+            shifts = intercepts.by_order(self.section.scores, targets, points, rank)
+        return np.column_stack([points, shifts])
 
     def _with_penalty(self, loss: np.ndarray, x: np.ndarray, y: np.ndarray) -> Pair:
         """`x` and `y` broadcast to the shape of `loss`."""
@@ -67,14 +89,11 @@ class LinearHeights(Heights):
     @cached_property
     def _job(self) -> Job:
         problem, targets = self.problem, self.problem.data.y
-        search = None
-        if self.section.refits_only_intercept:
-            search = "newton" if is_convex(problem) else "scan"
         chunk, threads = budget.share_out(_ARRAYS_A_POINT * 8 * len(targets), self.memory)
         centers = np.zeros_like(targets) if problem.is_classifier else targets
         arguments = (box(problem.row_loss), self.section.scores, targets, centers)
-        passes = {None: 1, "newton": 16, "scan": 256}[search]
-        kernel = _RowKernel(search, problem.code_digest)
+        passes = {None: 1, "order": 8, "newton": 16, "scan": 256}[self._search]
+        kernel = _RowKernel(self._search, problem.code_digest)
         return Job(kernel, arguments, problem.params, chunk, passes * len(targets), threads)
 
 
@@ -114,8 +133,8 @@ class _RowKernel:
         def loss(predictions: jax.Array, targets: jax.Array) -> jax.Array:
             return unbox(boxed)(predictions, targets).astype(predictions.dtype)
 
-        scores = origin + points[:, :1] * u + points[:, 1:] * v
-        shifts = jnp.zeros_like(points[:, 0])
+        scores = origin + points[:, :1] * u + points[:, 1:2] * v
+        shifts = points[:, 2]
         if self.search == "newton":
             shifts = intercepts.of_convex_loss(loss, scores, targets)
         elif self.search == "scan":

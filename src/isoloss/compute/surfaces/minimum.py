@@ -1,21 +1,16 @@
 """The lowest point of a section, from a solver."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-import jax
 import numpy as np
 
 from isoloss.compute import solvers
-from isoloss.compute.surfaces import ball, quadratic, vectors
+from isoloss.compute.surfaces import ball, quadratic, restricted, vectors
 from isoloss.compute.surfaces.heights import Heights
-from isoloss.compute.surfaces.plane import Plane
 from isoloss.compute.surfaces.section import Section
-from isoloss.objective.constraints import L1Ball, L2Ball
 from isoloss.objective.linear import LinearProblem
-from isoloss.objective.penalties import as_norm_mix
 from isoloss.objective.problem import Problem
-from isoloss.objective.pytrees import traced_fields
 from isoloss.results.solution import Solution
 
 # A search that ends this many times farther out than it began is running away.
@@ -44,9 +39,10 @@ def lowest_point(
     if isinstance(problem, LinearProblem):
         return _of_linear_model(target, section)
     start = section.coordinates(vectors.flatten(problem.params))
-    has_builtin_ball = type(target.constraint) in (type(None), L1Ball, L2Ball)
-    if None not in section.entries and has_builtin_ball and as_norm_mix(target.penalty) is not None:
-        found = _of_two_entries(target, section, start, heights.memory)
+    if None not in section.entries and restricted.has_builtin_ball(target):
+        if target.constraint is not None and ball.constraint_gauge(section, heights.memory)[1] < 0:
+            return Solution(start, np.nan, False, message="this plane does not meet the constraint's ball")
+        found = _as_point(section, restricted.solve_over(target, section.vectors_at(start), section.moved))
     else:
         found = _by_simplex(_height_within(target, section, heights, start, free), start)
     return replace(found, value=float(heights.at(found.params[None])[free][0]))
@@ -63,37 +59,6 @@ def _of_linear_model(problem: Problem, section: Section) -> Solution:
     origin, directions = (vectors.unflatten(part, problem.params) for part in (section.frame[0], axes))
     found = solvers.solve_affine(problem, origin, directions)  # type: ignore[arg-type]
     return replace(found, params=np.asarray(found.params[:2], np.float64))
-
-
-@traced_fields
-@dataclass(frozen=True)
-class _LossOnPlane:
-    problem: Problem
-    plane: Plane
-
-    def __call__(self, point: tuple[jax.Array, jax.Array]) -> jax.Array:
-        return self.problem.loss(self.plane.at(point[0][0], point[1][0]))
-
-
-def _of_two_entries(problem: Problem, section: Section, start: np.ndarray, memory: int) -> Solution:
-    """A problem in the two entries alone, so that the solver's zeros are exact."""
-    mask = tuple(index is not None for index in section.weight_indices)
-    constraint = problem.constraint if any(mask) else None
-    if constraint is not None:
-        left = ball.constraint_gauge(section, memory)[1]
-        if left < 0:
-            return Solution(start, np.nan, False, message="this plane does not meet the constraint's ball")
-        constraint = type(constraint)(left if isinstance(constraint, L1Ball) else np.sqrt(left))
-    dtype = np.result_type(*jax.tree.leaves(problem.params))
-    reduced = Problem(
-        _LossOnPlane(problem, section.plane),
-        tuple(start.astype(dtype)[:, None]),
-        penalty=problem.penalty if any(mask) else None,
-        constraint=constraint,
-        penalized=mask,
-    )
-    found = solvers.solve(reduced)
-    return replace(found, params=vectors.flatten(found.params))
 
 
 def _height_within(

@@ -60,12 +60,18 @@ def penalized_entries(problem: Problem) -> np.ndarray:
     return np.repeat(jax.tree.leaves(problem.penalized), sizes)
 
 
+def key_names(path: tuple[Any, ...]) -> list[str]:
+    names = [jax.tree_util.keystr((key,), simple=True) for key in path]
+    # Flax NNX wraps each array in a variable, whose `value` it is.
+    return names[:-1] if len(path) > 1 and path[-1] == jax.tree_util.GetAttrKey("value") else names
+
+
 def entry_name(problem: Problem, index: int) -> str:
     if isinstance(problem, LinearProblem):
         return (*problem.feature_names, "intercept")[index]
     for path, leaf in jax.tree.leaves_with_path(problem.params):
         if index < leaf.size:
-            name = jax.tree_util.keystr(path, simple=True, separator="/")
+            name = "/".join(key_names(path))
             if not name or (name.isdigit() and leaf.ndim == 0):
                 return f"w{int(name or index) + 1}".translate(_SUBSCRIPTS)
             position = [int(part) for part in np.unravel_index(index, leaf.shape)]
@@ -92,7 +98,7 @@ def entry_index(problem: Problem, entry: Any) -> int:
             return 0
     wanted, offset, leaf_names = _words(entry), 0, []
     for path, leaf in jax.tree.leaves_with_path(problem.params):
-        prefix = _words(path)
+        prefix = _words(key_names(path))
         position = wanted[len(prefix) :]
         is_here = wanted[: len(prefix)] == prefix and all(part.isdecimal() for part in position)
         if is_here and offset < count:
