@@ -1,11 +1,13 @@
 """A linear model's rows, made ready for solving once however many strengths follow."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
 
 from isoloss.compute.solvers.least_squares import EPSILON, column_norms, compress
-from isoloss.compute.solvers.row_losses import RowLoss
+from isoloss.compute.solvers.row_losses import RowLoss, Squared
+from isoloss.results.solution import LinearParams
 
 # Columns are never taken for dependent on weaker evidence than half the digits.
 MOST_NOISE = 1e-8
@@ -35,6 +37,16 @@ class Design:
         lost = np.max(np.abs(self.means) / self.spreads, initial=0)
         self.noise = min(MOST_NOISE, 2 * EPSILON * (8 + np.sqrt(self.count) + lost))
 
+    def rescaled(self, factors: np.ndarray) -> "Design":
+        """The same model in the weights divided by `factors`, without the columns whose factor is 0."""
+        other, kept = copy.copy(self), factors > 0
+        other.columns, other.count = self.columns[:, kept] * factors[kept], int(kept.sum())
+        other.means, other.spreads = (self.means * factors)[kept], (self.spreads * factors)[kept]
+        if isinstance(self.loss, Squared):
+            matrix, target, level = self.least_squares
+            other.least_squares = matrix[:, kept] * factors[kept], target, level
+        return other
+
     def predict(self, weights: np.ndarray, level: float) -> np.ndarray:
         return self.columns @ weights + (level + self.offset)
 
@@ -57,12 +69,12 @@ class Design:
             same.setdefault(hash(self.columns[:, index].tobytes()), []).append(index)
         return [group for group in same.values() if len(group) > 1]
 
-    def in_own_units(self, weights: np.ndarray, level: float) -> tuple[np.ndarray, float]:
-        """A weight for every column of X, shared equally among duplicates, and the intercept."""
+    def in_own_units(self, weights: np.ndarray, level: float, *, share: bool = True) -> LinearParams:
+        """A weight for every column of X, and the intercept. Duplicates `share` their weight equally."""
         weights = weights.copy()
-        for group in self.duplicates:
+        for group in self.duplicates if share else ():
             weights[group] = weights[group].mean()
         whole = np.zeros(len(self.varies))
         whole[self.varies] = weights
         # Adding 0.0 turns −0.0 into 0.0.
-        return whole + 0.0, float(level - self.means @ weights) + 0.0
+        return LinearParams(whole + 0.0, np.array(level - self.means @ weights + 0.0))

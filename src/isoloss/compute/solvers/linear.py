@@ -1,17 +1,19 @@
 """The exact route: a linear model whose loss, penalty and ball are built in and convex."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from isoloss.compute.solvers import row_losses
+from isoloss.compute.solvers import concave, row_losses
 from isoloss.compute.solvers.design import Design
 from isoloss.compute.solvers.newton import Fit, fit
 from isoloss.compute.solvers.quadratic import Shrinkage
 from isoloss.compute.solvers.uniqueness import is_unique
 from isoloss.objective.constraints import L1Ball, L2Ball
 from isoloss.objective.linear import LinearProblem
-from isoloss.objective.penalties import as_norm_mix
+from isoloss.objective.penalties import Lq, as_norm_mix
 from isoloss.objective.problem import Problem
-from isoloss.results.solution import LinearParams, Solution
+from isoloss.results.solution import Solution
 
 SEPARABLE = (
     "the classes are separable, so the loss keeps falling as the weights grow and has no minimum; "
@@ -56,9 +58,8 @@ def best_fit(design: Design, shrinkage: Shrinkage, start: Fit | None = None) -> 
 
 def solve_exactly(design: Design, shrinkage: Shrinkage) -> Solution:
     found = best_fit(design, shrinkage)
-    weights, intercept = design.in_own_units(found.weights, found.level)
-    params = LinearParams(weights, np.array(intercept))
-    value = mean_loss(design, found) + shrinkage.value(weights)
+    params = design.in_own_units(found.weights, found.level)
+    value = mean_loss(design, found) + shrinkage.value(params.weights)
     if found.status != "converged":
         return Solution(params, value, False, message=SEPARABLE if found.status == "separable" else STALLED)
     if is_unique(design, shrinkage, found):
@@ -66,6 +67,22 @@ def solve_exactly(design: Design, shrinkage: Shrinkage) -> Solution:
     return Solution(
         params, value, True, False, f"the minimum is not unique: {_why_not_unique(design, value)}"
     )
+
+
+def solve_concave(design: Design, penalty: Lq) -> Solution:
+    def weighted_fit(spans: np.ndarray, start: Solution | None) -> tuple[np.ndarray, Solution]:
+        factors = np.sign(spans) if start is None else spans
+        kept, weights = factors > 0, np.zeros(design.count)
+        warm = start and start.params._replace(weights=start.params.weights[kept] / factors[kept])
+        found = fit(design.rescaled(factors), Shrinkage(l1=float(start is not None)), warm)
+        weights[kept] = found.weights * factors[kept]
+        found = found._replace(weights=weights)
+        return weights, Solution(found, mean_loss(design, found), found.status == "converged")
+
+    # All 64 sets of six weights take as long as a picture does; all those of a large table do not.
+    most_for_all = 6 if design.rows <= 10_000 else 3
+    best = concave.minimize(weighted_fit, penalty, design.count, most_for_all=most_for_all, tolerance=1e-10)
+    return replace(best, params=design.in_own_units(best.params.weights, best.params.level, share=False))
 
 
 def _why_not_unique(design: Design, value: float) -> str:

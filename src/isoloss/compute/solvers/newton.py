@@ -107,7 +107,9 @@ def _newton(design: Design, loss: RowLoss, shrinkage: Shrinkage, found: Fit, dam
         )
         is_running = may_run_away and np.abs(change).max() > 0.5
         is_rounding = np.abs(change).max() <= 64 * EPSILON * terms
-        if (error <= allowed and not is_running) or is_rounding or np.abs(new_slopes).mean() < VANISHED:
+        has_vanished = isinstance(loss, Logistic) and np.abs(new_slopes).mean() < VANISHED
+        is_penalized = shrinkage.value(goal.weights) > 0
+        if (error <= allowed and not is_running) or is_rounding or (has_vanished and not is_penalized):
             return goal
         length = _step_length(loss, shrinkage, found.weights, step, predictions, change, not may_run_away)
         if length == 0:

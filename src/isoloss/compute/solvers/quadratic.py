@@ -100,7 +100,8 @@ def _inside_circle(
         found, factors, used = _penalized(design, target, ridge, found, noise)
         norm = float(np.linalg.norm(found.weights))
         miss = abs(norm / radius - 1)
-        if norm == 0 or (norm <= radius and multiplier == 0):
+        # The lasso may have many minima, of which only a trace of ridge finds one inside the circle.
+        if norm == 0 or (norm <= radius and multiplier * norm <= 1e-11 * shrinkage.l1):
             return found._replace(multiplier=0.0)
         if miss <= 4 * EPSILON or closest <= miss < math.sqrt(EPSILON):
             break
@@ -110,7 +111,7 @@ def _inside_circle(
         proposal = max(0.0, multiplier + (norm / radius - 1) / float(unit @ factors.solve(unit)))
         if proposal == multiplier:
             break
-        multiplier = proposal if low < proposal < high else (max(low, 0.0) + high) / 2
+        multiplier = proposal if low < proposal < high else max(math.sqrt(max(low, 0.0) * high), high / 100)
     return Minimum(found.weights * (radius / norm), multiplier, found.converged and miss < 1e-6)
 
 

@@ -1,0 +1,84 @@
+"""Tests of whether a point where a search came to rest is a minimum."""
+
+import numpy as np
+
+from isoloss.compute.solvers.landscape import Landscape
+from isoloss.compute.solvers.quasi_newton import FEW_PARAMETERS, MEMORY_CELLS, norm
+
+# The most gradients that one test of a large model takes.
+SAMPLES = 30
+
+
+class Neighborhood:
+    """The slopes of J, with its kinks and constraint, very near one point."""
+
+    def __init__(self, landscape: Landscape, point: np.ndarray, scale: float) -> None:
+        self._landscape, self._point, self._scale = landscape, point, scale
+        self._reach = landscape.epsilon ** (1 / 3) * scale
+        self.steepness = norm(landscape.differentiate(point)[1])
+        self._rate = self._reach / (self.steepness or 1.0)
+        self._samples = int(np.clip(MEMORY_CELLS // len(point), 3, SAMPLES))
+
+    def slope(self, shift: np.ndarray | float = 0.0) -> np.ndarray:
+        """The gradient, or with a kink or a constraint the gradient mapping, which is 0 at a minimum."""
+        point = self._point + self._reach * shift
+        gradient = self._landscape.differentiate(point)[1]
+        stepped = point - self._rate * gradient
+        return gradient + (stepped - self._landscape.proximal(stepped, self._rate)) / self._rate
+
+    def is_stationary(self) -> bool:
+        """Whether some average of the slopes nearby is zero, which holds at a kink too (Goldstein, 1977)."""
+        slopes = [self.slope()]
+        least, tolerance = slopes[0], self._landscape.epsilon ** (1 / 4)
+        for _ in range(2 * len(least) + SAMPLES if len(least) <= FEW_PARAMETERS else self._samples):
+            if not least.any():
+                return True
+            slopes.append(self.slope(-least / norm(least)))
+            largest = max(map(norm, slopes))
+            if not np.isfinite(slopes[-1]).all() or slopes[-1] @ least > 0.9 * (least @ least):
+                return norm(least) <= tolerance * max(largest, self.steepness)
+            if norm(least) <= tolerance * largest:
+                return True
+            least = _shortest_average(np.array(slopes) / largest) * largest
+        return False
+
+    def softest_directions(self) -> tuple[np.ndarray, bool]:
+        """Unit rows along which J curves least, and whether the first is nearly level or curves down."""
+        size, random = len(self._point), np.random.default_rng(0)
+        basis, images, direction = [], [], random.normal(size=size)
+        # Lanczos's method on differences of slopes; with few parameters it spans them all.
+        for index in range(size if size <= FEW_PARAMETERS else self._samples):
+            direction = random.normal(size=size) if size <= FEW_PARAMETERS else direction
+            for earlier in 2 * basis:
+                direction = direction - (earlier @ direction) * earlier
+            basis.append(direction / norm(direction))
+            images.append(
+                np.nan_to_num(
+                    self.slope(basis[index] / 8) - self.slope(-basis[index] / 8), posinf=0, neginf=0
+                )
+            )
+            direction = images[index] + 1e-6 * (norm(images[index]) or 1.0) * random.normal(size=size) / size
+        projected = np.array([[image @ vector for vector in basis] for image in images])
+        curvatures, vectors = np.linalg.eigh(projected + projected.T)
+        softest = np.array([sum(map(np.multiply, vector, basis)) for vector in vectors.T[:3]])
+        return softest, bool(curvatures[0] <= 1e-3 * np.abs(curvatures).max())
+
+    def lower_point(self, directions: np.ndarray, ceiling: float) -> np.ndarray | None:
+        """A point a little way along one of the directions where J is below `ceiling`, if there is one."""
+        # Their sum finds the way down from a saddle such as x·y·z, where every curvature is zero.
+        for direction in (*directions, directions.sum(axis=0)):
+            for length in (1e-2, -1e-2, 1e-3, -1e-3, 1e-4, -1e-4):
+                point = self._landscape.proximal(self._point + length * self._scale * direction, 0.0)
+                if self._landscape.value(point) < ceiling:
+                    return point
+        return None
+
+
+def _shortest_average(vectors: np.ndarray) -> np.ndarray:
+    """The point of the rows' convex hull that is nearest to zero."""
+    from scipy.optimize import nnls
+
+    # Least squares with one more row, which asks the shares to sum to 1, has the same solution up to scale.
+    matrix = np.vstack([np.linalg.qr(vectors.T, mode="r"), np.ones(len(vectors))])
+    shares = nnls(matrix, np.eye(len(matrix))[-1], maxiter=50 * len(vectors))[0]
+    return shares @ vectors / shares.sum()
