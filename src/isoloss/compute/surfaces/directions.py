@@ -6,12 +6,14 @@ import numpy as np
 from isoloss.compute import solvers
 from isoloss.compute.surfaces import vectors
 from isoloss.objective.linear import LinearProblem
-from isoloss.objective.precision import precision_of
+from isoloss.objective.penalties import L1, as_norm_mix
 from isoloss.objective.problem import Problem
 from isoloss.objective.pytrees import PyTree
 
 # A direction shorter than this share of the other, once that is taken out, is rounding error.
 _NEGLIGIBLE = 1e-10
+# Weights that enter within a millionth of the largest strength of each other count as tied.
+_BISECTIONS = 20
 
 
 def filter_normalized(params: PyTree, random: np.random.Generator, filter_axis: int | None) -> np.ndarray:
@@ -54,9 +56,13 @@ def _filter_axis(path: tuple, leaf: np.ndarray, chosen: int | None) -> int | Non
 
 
 def principal(records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The two unit directions along which the rows of `records`, which it overwrites, vary most."""
+    """The two unit directions along which the rows of `records` vary most, and each row's coordinates.
+
+    It overwrites `records`, which may be most of the memory in use.
+    """
+    records -= records[-1].copy()
     records -= records.mean(axis=0)
-    size = np.abs(records).max()
+    size = max(records.max(), -records.min())
     if size == 0:
         raise ValueError("the path must move to have principal directions, but all its records are the same")
     records /= size
@@ -71,7 +77,8 @@ def principal(records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         quietest = np.argmin(np.abs(first))
         second = -first[quietest] * first
         second[quietest] += 1
-    return first, second / np.linalg.norm(second)
+    axes = np.stack([oriented(first), oriented(second / np.linalg.norm(second))])
+    return axes, size * (records @ axes.T)
 
 
 def oriented(direction: np.ndarray) -> np.ndarray:
@@ -82,16 +89,26 @@ def oriented(direction: np.ndarray) -> np.ndarray:
 def largest_weights(problem: LinearProblem, params: PyTree) -> list[int]:
     """The two largest weights' indices. Among zero weights, those that would enter first win."""
     sizes = np.abs(params.weights)
-    urgency = np.zeros(sizes.size)
-    if np.count_nonzero(sizes) < 2:
-        with precision_of(problem.params):
-            urgency = np.abs(np.asarray(_loss_gradient(problem, params).weights))
-    return np.lexsort((-urgency, -sizes))[:2].tolist()
+    next_in = _first_to_enter(problem) if np.count_nonzero(sizes) < 2 else sizes
+    return np.lexsort((-next_in, -sizes))[:2].tolist()
 
 
-@jax.jit
-def _loss_gradient(problem: Problem, params: PyTree) -> PyTree:
-    return jax.grad(problem.loss)(params)
+def _first_to_enter(problem: LinearProblem) -> np.ndarray:
+    """The sizes of the weights at a strength that leaves two alive, or as few more as can be."""
+    mix = as_norm_mix(problem.penalty)
+    penalty = mix if mix is not None and mix.l1_ratio > 0 else L1(1.0)
+    problem = problem.replace(penalty=penalty, constraint=None)
+    sizes, weak, strong = np.zeros(problem.params.weights.size), 0.0, solvers.max_strength(problem)
+    for _ in range(_BISECTIONS if strong > 0 else 0):
+        strength = (weak + strong) / 2
+        found = np.abs(solvers.solve(problem.replace(penalty=penalty.with_strength(strength))).params.weights)
+        if np.count_nonzero(found) < 2:
+            strong = strength
+        else:
+            sizes, weak = found, strength
+        if np.count_nonzero(found) == 2:
+            break
+    return sizes
 
 
 def center(problem: Problem, params: PyTree = None) -> PyTree:

@@ -116,8 +116,8 @@ class Plane:
         records, origin = vectors.flatten(path.params, (len(path.values),)), vectors.flatten(last)
         if origin.size < 2:
             raise ValueError("a plane needs two parameters, and the path has one; use isoloss.line")
-        axes = np.stack([*map(directions.oriented, directions.principal(records))])
-        window = _window_round(records @ axes.T - records[-1] @ axes.T)
+        axes, points = directions.principal(records)
+        window = _window_round(points - points[-1])
         return cls._from_vectors(last, origin, *axes, **_numbered("principal direction"), window=window)
 
     @classmethod
