@@ -38,7 +38,7 @@ def check_size(rows: int, columns: int) -> None:
 
 def own_names(values: Any) -> tuple[str, ...] | None:
     """The names that a data frame or a series carries, unless they are only positions."""
-    names = list(values.columns) if hasattr(values, "columns") else [getattr(values, "name", None)]
+    names: list[Any] = list(values.columns) if hasattr(values, "columns") else [getattr(values, "name", None)]
     return tuple(names) if all(isinstance(name, str) and name for name in names) else None
 
 

@@ -67,6 +67,7 @@ class Dataset:
             raise ValueError(f"with class_names, y must be 0 and 1; got {listing(np.unique(self.y))}")
         self._scaling: _Scaling | None = None
         self._has_original_units = True
+        self._expanded_from: tuple[Dataset, int] | None = None  # by `polynomial`, with its degree
         # Fixed by the whole data set, so that a fold that holds one class still knows its sign.
         self._positive_class = 1.0 if self.class_names else _later_of_two(self.y)
 
@@ -81,6 +82,24 @@ class Dataset:
         if not constant or len(self.y) == 1:
             return self._notes
         return (*self._notes, f"Constant, and so of no use to the fit: {listing(constant)}.")
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """The columns that the features were made from, before `polynomial`."""
+        return self._expanded_from[0].input_names if self._expanded_from else self.feature_names
+
+    @property
+    def inputs(self) -> np.ndarray:
+        """Those columns, in their own units."""
+        return self._expanded_from[0].inputs if self._expanded_from else self.original_X
+
+    def features_at(self, inputs: Any) -> np.ndarray:
+        """The features of new rows of inputs, expanded and scaled as this data set's were."""
+        X = np.asarray(inputs, np.float64).reshape(-1, len(self.input_names))
+        if self._expanded_from:
+            source, degree = self._expanded_from
+            X = monomials(source.features_at(X), source.feature_names, degree)[0]
+        return X if self._scaling is None else (X - self._scaling.center) / self._scaling.deviation
 
     def signs(self) -> np.ndarray:
         """The two classes as ±1; the later in sort order is +1."""
@@ -145,6 +164,8 @@ class Dataset:
             y=y,
             original_X=self.original_X[chosen] if self.is_standardized else X,
             groups=None if self.groups is None else self.groups[chosen],
+            _expanded_from=self._expanded_from
+            and (self._expanded_from[0].take(chosen), self._expanded_from[1]),
             _lines=None if self._lines is None else self._lines[chosen],
             _positive_class=_later_of_two(y) if self._positive_class is None else self._positive_class,
         )
@@ -162,6 +183,7 @@ class Dataset:
             raise ValueError("expected at least one feature, got none")
         return self._with(
             feature_names=_feature_names([self.feature_names[index] for index in chosen], len(chosen)),
+            _expanded_from=None,
             X=self.X.take(chosen, axis=1),
             original_X=self.original_X.take(chosen, axis=1),
             _scaling=self._scaling and _Scaling(*(part[chosen] for part in self._scaling)),
@@ -173,7 +195,14 @@ class Dataset:
         if degree == 1:
             return self._with()
         is_raw = self._has_original_units and not self.is_standardized
-        return self._with(X=X, original_X=X, feature_names=names, _scaling=None, _has_original_units=is_raw)
+        return self._with(
+            X=X,
+            original_X=X,
+            feature_names=names,
+            _scaling=None,
+            _has_original_units=is_raw,
+            _expanded_from=(self, degree),
+        )
 
     def __repr__(self) -> str:
         units = ", standardised" if self.is_standardized else ""

@@ -60,7 +60,7 @@ def breast_cancer(features: Features = None) -> Dataset:
 
 
 def wine(features: Features = None) -> Dataset:
-    """The chemistry of 130 Italian wines from the first two of three cultivars (Forina and others, PARVUS)."""
+    """The chemistry of 130 Italian wines of the first two cultivars (Forina and others, PARVUS)."""
     table = _bundled("wine", ["wine_data.csv"], {}, delimiter=",", skiprows=1)
     table = table[table[:, -1] < 2]
     data = Dataset(table[:, :-1], table[:, -1], _WINE, "cultivar", "wine", ("cultivar 1", "cultivar 2"))
@@ -90,7 +90,7 @@ def linear(
     intercept: float = 0.0,
     seed: int = 0,
 ) -> Dataset:
-    """y = X·weights + intercept + noise, for unit Gaussian features with one correlation between all pairs."""
+    """y = X·weights + intercept + noise, for unit Gaussian features, all pairs equally correlated."""
     weights = np.array([checks.real_number("a weight", weight) for weight in np.atleast_1d(weights)])
     count = checks.whole_number("the number of weights", len(weights))
     correlation = checks.real_number("correlation", correlation, least=-1 / max(count - 1, 1), most=1)

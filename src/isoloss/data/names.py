@@ -37,4 +37,4 @@ def find_name(wanted: str, names: Sequence[str]) -> int:
 
 def folded(name: str) -> str:
     # macOS writes é as two characters and Windows as one.
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())

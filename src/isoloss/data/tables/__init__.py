@@ -47,9 +47,9 @@ def read_table(
     separator = None if separator is None else checked_separator(separator)
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
+    notes: list[str] = []
     try:
         content = _content(file)
-        notes: list[str] = []
         if content.startswith(workbook.SIGNATURES):
             text, notes = workbook.sheet_text(content, sheet, decimal or ".")
             source = Source(text, workbook.SEPARATOR, skipped)
@@ -63,13 +63,15 @@ def read_table(
         choice = choose(columns, layout.names, target, features, groups)
         return assemble(columns, choice, file.stem, source.separator, [*notes, *layout.notes, *grid.notes])
     except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+        raise ValueError("\n".join([f"{file}: {error}", *notes])) from None
 
 
 def _content(file: Path) -> bytes:
     try:
         checks.within_limit("the size in bytes", file.stat().st_size, limits.FILE_BYTES)
-        content = file.read_bytes()
+        with file.open("rb") as stream:
+            content = stream.read(-1 if file.is_file() else limits.FILE_BYTES + 1)  # a pipe tells no size
+        checks.within_limit("the size in bytes", len(content), limits.FILE_BYTES)
     except OSError as error:
         raise ValueError(f"cannot be read: {error.strerror}") from None
     if not content:

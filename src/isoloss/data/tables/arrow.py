@@ -1,13 +1,13 @@
 """Arrow to NumPy and back, through buffers: Arrow's own converters import pandas wherever it is installed."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 
 
 def to_numpy(values: Any, dtype: type) -> np.ndarray:
@@ -37,6 +37,12 @@ def distinct(cells: Cells) -> tuple[list[str], np.ndarray]:
     """The different cells, and for each cell its index among them."""
     found = pc.unique(cells)
     return found.to_pylist(), to_numpy(pc.index_in(cells, value_set=found), np.int32)
+
+
+def may_hold(cells: Cells, *fragments: bytes) -> bool:
+    """A quick look for lower-case fragments in all the cells run together, to spare a search of each."""
+    stored = (chunk.buffers()[2].to_pybytes().lower() for chunk in cells.chunks if chunk.buffers()[2])
+    return any(fragment in text for text in stored for fragment in fragments)
 
 
 def texts_at(cells: Cells, rows: np.ndarray) -> list[str]:

@@ -24,7 +24,7 @@ _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other}' ])\d{{3}}(?:\1\d{{3}})*(?:[{mark}]\d*)?")
     for mark, other in _OTHER_MARK.items()
 }
-_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # Amounts such as $5, 12% or (3.5), and numbers run together by a wrong separator: never names or labels.
 _NUMBER_LIKE = re.compile(r"[-+(<>~]?[$€£¥]? ?[-+]?[.,]?\d[\d.,]*(?:[ \t;|]+[-+]?\d[\d.,]*)* ?[%$€£¥)]?")
 _DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+")
@@ -61,7 +61,7 @@ def kind(cell: str) -> Literal["missing", "number", "word"]:
 
 def is_ambiguous(cell: str) -> bool:
     """Whether it is like 1,250, which may be a little over one or over a thousand."""
-    return bool(_AMBIGUOUS.fullmatch(cell.translate(_PLAIN_SIGNS)))
+    return bool(AMBIGUOUS.fullmatch(cell.translate(_PLAIN_SIGNS)))
 
 
 def needs_other_mark(cell: str, mark: str) -> bool:

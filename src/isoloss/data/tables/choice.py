@@ -14,7 +14,8 @@ from isoloss.data.tables.layout import SEPARATOR_HINT
 ColumnKey = str | int
 
 _ROW_NUMBER_NAME = re.compile(
-    r"(?i:|#|id|idx|index|no\.?|nr\.?|obs|rows?|row[ ._]?(names?|number|num|no|id)|unnamed: \d+|\.{3}1|.*[ ._]id)"
+    r"(?i:|#|id|idx|index|no\.?|nr\.?|obs|rows?|row[ ._]?(names?|number|num|no|id)"
+    r"|unnamed: \d+|\.{3}1|.*[ ._]id)"
     r"|.*[a-z](Id|ID)"
 )
 _LEAST_COUNTED_ROWS = 10  # in a shorter table without names, 1, 2, 3, … is as likely to be data

@@ -1,5 +1,6 @@
 """A column of text as numbers, classes or labels."""
 
+import re
 import unicodedata
 from contextlib import suppress
 from functools import cached_property
@@ -16,6 +17,7 @@ from isoloss.data.tables import cells as grammar
 from isoloss.data.tables.layout import SEPARATOR_HINT
 
 DECIMAL_HINT = "say which is the decimal mark with decimal='.' or ',' (--decimal)"
+_PADDING_ROWS = 20  # a column with no padding in these most likely has none
 _COMMON_GAPS = arrow.from_strings([*grammar.MISSING_NUMBER, *map(str.upper, grammar.MISSING_NUMBER)])
 
 
@@ -42,10 +44,12 @@ class Column:
             kinds = set(map(grammar.kind, set(self.sample)))
         if "word" in kinds and "number" not in kinds:
             return
-        mark = self.decimal.mark
-        if mark == ".":
+        # Most columns hold only plain numbers and gaps, and need no look at each cell's form.
+        if self.decimal.mark == "." or not arrow.may_hold(self.cells, b"."):
+            is_padded = any(text != text.strip() for text in self.cells[:_PADDING_ROWS].to_pylist())
+            cells = pc.ascii_trim_whitespace(self.cells) if is_padded else self.cells
             with suppress(pa.ArrowInvalid):
-                self.values = self._plain_numbers(self.cells, pc.invert(pc.is_in(self.cells, _COMMON_GAPS)))
+                self.values = self._plain_numbers(cells, pc.invert(pc.is_in(cells, _COMMON_GAPS)))
         words = self._parse_unusual() if not self.values.size else 0
         numbers = len(self.values) - np.count_nonzero(np.isnan(self.values)) + len(self.word_rows) - words
         self.kind = "text" if words > numbers else "numbers" if numbers else "empty"
@@ -54,7 +58,9 @@ class Column:
         """The values, once it is certain that each of the `used` rows holds a finite number or none."""
         for row in self.word_rows[used[self.word_rows]][:1]:
             text = self.text(row)
-            hint = f"; {SEPARATOR_HINT}" if set(text) & set(";\t|") else ""
+            hint = (
+                f"; {SEPARATOR_HINT}" if set(text) & set(" ;\t|") and grammar.kind(text) == "number" else ""
+            )
             hint = f"; {DECIMAL_HINT}" if grammar.needs_other_mark(text, self.decimal.mark) else hint
             raise self.error(row, f"expected a number, got {text[:60]!r}{hint}")
         for row in np.flatnonzero(np.isinf(self.values))[:1]:
@@ -70,7 +76,7 @@ class Column:
         found = [code for code in np.flatnonzero(counts) if labels[code]]
         if len(found) != 2:
             rarest = min(found, key=lambda code: counts[code])
-            row = np.argmax((codes == rarest) & used)
+            row = int(np.argmax((codes == rarest) & used))
             raise self.error(
                 row,
                 f"expected numbers or two classes, got {labels[rarest][:60]!r}; the column holds "
@@ -91,9 +97,12 @@ class Column:
         return self.cells[int(row)].as_py().strip()
 
     def error(self, row: int, problem: str) -> ValueError:
-        return ValueError(f"line {self.lines[row]}, column {self.name!r}: {problem}")
+        column = self.name if re.fullmatch(r"column \d+", self.name) else f"column {self.name!r}"
+        return ValueError(f"line {self.lines[row]}, {column}: {problem}")
 
     def _plain_numbers(self, cells: arrow.Cells, is_plain: arrow.Cells) -> np.ndarray:
+        if self.decimal.mark != ".":
+            cells = pc.replace_substring(cells, self.decimal.mark, ".")
         if pc.all(is_plain).as_py():
             return arrow.to_numpy(cells, np.float64)
         values = np.full(len(cells), np.nan)
@@ -101,12 +110,10 @@ class Column:
         return values
 
     def _parse_unusual(self) -> int:
-        """Parse a column that has padding, commas or words, and count the cells that are nothing like numbers."""
+        """Parse a column that holds more than plain numbers; count the cells that are nothing like one."""
         mark, cells = self.decimal.mark, pc.utf8_trim_whitespace(self.cells)
         is_plain = pc.match_substring_regex(cells, f"^{grammar.plain_pattern(mark)}$")
-        self.values = self._plain_numbers(
-            cells if mark == "." else pc.replace_substring(cells, mark, "."), is_plain
-        )
+        self.values = self._plain_numbers(cells, is_plain)
         self.unusual_rows = np.flatnonzero(~arrow.to_numpy(is_plain, bool))
         found, codes = arrow.distinct(cells.filter(pc.invert(is_plain)))
         numbers = [grammar.number(text, mark) for text in found]
@@ -123,10 +130,11 @@ class Column:
         mark, source = self.decimal
         if source == "given":
             return None
-        # Semicolons go with decimal commas, so there even 1.250 needs evidence.
-        if source == "default" and (separator == ";" or mark == ","):
+        # Even 1.250 needs evidence between semicolons, which go with decimal commas, or beside a plain 980.
+        has_hundreds = separator != "," and any(len(cell) == 3 and cell.isdecimal() for cell in self.sample)
+        if source == "default" and (separator == ";" or mark == "," or has_hundreds):
             found = arrow.to_numpy(
-                pc.match_substring_regex(self.cells, r"^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$"), bool
+                pc.match_substring_regex(self.cells, rf"^\s*{grammar.AMBIGUOUS.pattern}\s*$"), bool
             )
             if found.any():
                 return int(found.argmax())

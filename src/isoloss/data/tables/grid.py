@@ -71,7 +71,7 @@ def read_grid(source: Source, layout: Layout) -> Grid:
             raise (
                 _open_quote(line)
                 if row.text.count('"') % 2
-                else ragged(line, row.actual_columns, layout.width)
+                else ragged(line, row.actual_columns, layout.width, hint="")
             ) from None
     check_size(table.num_rows, layout.width)
     lines = np.arange(layout.first.number, layout.first.number + table.num_rows + len(irregular))
@@ -105,8 +105,7 @@ def _end_of_data(source: Source, start: int) -> tuple[int, list[str]]:
 def _count_breaks_in_cells(columns: list[arrow.Cells], lines: np.ndarray, separator: str) -> None:
     """Move `lines` on past quoted line breaks, and refuse a cell that has swallowed other rows."""
     for cells in columns:
-        stored = (chunk.buffers()[2].to_pybytes() for chunk in cells.chunks if chunk.buffers()[2])
-        if not any(b"\n" in text or b"\r" in text for text in stored):
+        if not arrow.may_hold(cells, b"\n", b"\r"):
             continue
         breaks = arrow.to_numpy(pc.count_substring_regex(cells, _LINE_END), np.int64)
         lines += np.cumsum(breaks) - breaks

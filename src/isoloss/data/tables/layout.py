@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from isoloss import checks, limits
 from isoloss.data.names import counted
-from isoloss.data.tables.cells import kind
+from isoloss.data.tables.cells import kind, number
 from isoloss.data.tables.source import HEAD_LINES, Line, Source
 
 SKIP_HINT = "skip_rows (--skip-rows) skips lines above the table"
@@ -41,13 +41,10 @@ class _Row:
         return sum(self.kinds[column] == wanted for column in columns if column < len(self.cells))
 
     @property
-    def is_comment(self) -> bool:
-        return self.line.text.startswith(("#", "```")) and kind(self.cells[0]) == "word"
-
-    @property
     def is_units(self) -> bool:
-        units = sum(bool(_UNIT_OR_RULE.fullmatch(cell)) for cell in self.filled)
-        return 2 * units > len(self.filled) and "number" not in self.kinds
+        words = [cell for cell, found in zip(self.cells, self.kinds, strict=True) if found == "word"]
+        units = sum(bool(_UNIT_OR_RULE.fullmatch(word)) for word in words)
+        return set(self.filled) == {"-"} or (2 * units > len(words) and "number" not in self.kinds)
 
 
 def find_layout(source: Source, *, start_is_given: bool) -> Layout:
@@ -55,9 +52,12 @@ def find_layout(source: Source, *, start_is_given: bool) -> Layout:
     if not rows:
         after = f" after line {source.skip_rows:,}" if source.skip_rows else ""
         raise ValueError(f"expected a table, but the file is empty{after}")
-    lower = [row for row in rows[len(rows) // 2 :] if len(row.filled) > 1 and not row.is_comment] or rows
-    width = Counter(len(row.cells) for row in lower).most_common(1)[0][0]
-    body = [row for row in lower if len(row.cells) == width][-_PROFILE_ROWS:]
+    lower = [row for row in rows[1:] if len(row.cells) > 1 and not row.line.is_comment][
+        -_PROFILE_ROWS:
+    ] or rows
+    with_numbers = [row for row in lower if "number" in row.kinds] or lower
+    width = Counter(len(row.cells) for row in with_numbers).most_common(1)[0][0]
+    body = [row for row in with_numbers if len(row.cells) == width]
     numeric = [column for column in range(width) if _holds_numbers(body, column)]
     if len(rows) == 1 and not numeric:
         raise ValueError(f"expected rows of numbers, got only line {rows[0].line.number}")
@@ -67,6 +67,9 @@ def find_layout(source: Source, *, start_is_given: bool) -> Layout:
     data_start = next((index for index, row in enumerate(rows) if _is_data(row, numeric)), 1)
     header = _header(rows[:data_start], width, numeric)
     if header is None:
+        for row in rows[data_start : data_start + 1]:
+            if len(row.cells) != width:
+                raise ragged(row.line.number, len(row.cells), width)
         start = _headless_start(rows, data_start, numeric, start_is_given)
         titles, names = rows[:start], None
     else:
@@ -80,6 +83,10 @@ def find_layout(source: Source, *, start_is_given: bool) -> Layout:
     notes = (
         [f"Skipped {lines_phrase([row.line.number for row in titles])}, above the data."] if titles else []
     )
+    if header and names and not names[0] and len(header.cells) < width:
+        notes.append(
+            f"Line {header.line.number} is one name short, so the first column is taken as row names."
+        )
     if header and "number" in header.kinds:
         notes.append(f"Line {header.line.number} is taken as the column names, though it holds numbers.")
     return Layout(names, width, rows[start].line, notes)
@@ -90,8 +97,9 @@ def lines_phrase(numbers: list[int], most: int = 5) -> str:
     return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:most]))}{more}"
 
 
-def ragged(line: int, cells: int, width: int) -> ValueError:
-    hint = f" ({SEPARATOR_HINT}; {SKIP_HINT})" if line <= HEAD_LINES else ""
+def ragged(
+    line: int, cells: int, width: int, hint: str = f"; {SKIP_HINT}, and {SEPARATOR_HINT}"
+) -> ValueError:
     return ValueError(f"line {line} has {counted(cells, 'cell')}, but the other rows have {width:,}{hint}")
 
 
@@ -121,7 +129,14 @@ def _holds_numbers(rows: list[_Row], column: int) -> bool:
 
 def _is_data(row: _Row, numeric: list[int]) -> bool:
     has_numbers = not row.count("word", numeric) and 2 * row.count("number", numeric) > len(numeric)
-    return has_numbers and not ("word" in row.kinds and _are_years(_counting(row)))
+    return has_numbers and not _has_numbered_names(row)
+
+
+def _has_numbered_names(row: _Row) -> bool:
+    """Whether it is like `country,2019,2020`, or the `,0,1,2` that pandas writes for unnamed columns."""
+    numbers = _counting(row)
+    is_from_pandas = not row.cells[0] and numbers == list(range(max(2, len(row.cells) - 1)))
+    return is_from_pandas or ("word" in row.kinds and _are_years(numbers))
 
 
 def _counting(row: _Row) -> list[int]:
@@ -133,7 +148,7 @@ def _counting(row: _Row) -> list[int]:
 
 
 def _are_years(numbers: list[int]) -> bool:
-    return bool(numbers) and all(number in _YEARS for number in numbers)
+    return bool(numbers) and all(year in _YEARS for year in numbers)
 
 
 def _header(above: list[_Row], width: int, numeric: list[int]) -> _Row | None:
@@ -142,9 +157,11 @@ def _header(above: list[_Row], width: int, numeric: list[int]) -> _Row | None:
     def named(row: _Row) -> int:
         cells = _without_label(row, width)
         is_words = row.count("word", numeric) > row.count("number", numeric) or (
-            _counting(row) and "word" in row.kinds
+            _has_numbered_names(row) or (_counting(row) and "word" in row.kinds)
         )
-        fits = len(cells) == width if row.is_comment else len(cells) >= width - 1 and not any(cells[width:])
+        fits = (
+            len(cells) == width if row.line.is_comment else len(cells) >= width - 1 and not any(cells[width:])
+        )
         is_title = len(row.filled) == 1 and row.cells[0]
         return len(set(cells) - {""}) if is_words and fits and not (is_title or row.is_units) else 0
 
@@ -152,7 +169,7 @@ def _header(above: list[_Row], width: int, numeric: list[int]) -> _Row | None:
     if not any(scores):
         return None
     *rivals, header = (row for row, score in zip(above, scores, strict=True) if score == max(scores))
-    if rivals and rivals[-1].line.number == header.line.number - 1 and not rivals[-1].is_comment:
+    if rivals and rivals[-1].line.number == header.line.number - 1 and not rivals[-1].line.is_comment:
         first = rivals[-1].line.number
         raise ValueError(
             f"lines {first} and {first + 1} both look like column names; delete one, "
@@ -166,7 +183,7 @@ def _without_label(header: _Row, width: int) -> list[str]:
     first, *rest = header.cells
     if len(rest) == width and rest[-1] and (first == "#" or first.endswith(":")):
         return rest
-    return [first.removeprefix("# "), *rest]
+    return [first.removeprefix("# ") if header.line.is_comment else first, *rest]
 
 
 def _names(header: _Row, width: int, body: list[_Row]) -> list[str]:
@@ -178,7 +195,8 @@ def _names(header: _Row, width: int, body: list[_Row]) -> list[str]:
         return [*names, ""]
     # R leaves its row names out of the header.
     labels = [row.cells[0] for row in body]
-    rise = all(label.isdecimal() for label in labels) and sorted(labels, key=int) == labels
+    steps = [int(b) - int(a) for a, b in pairwise(labels)] if all(map(str.isdecimal, labels)) else [0]
+    rise = min(steps, default=0) > 0 and 2 * steps.count(1) >= len(steps)
     are_text = all(row.kinds[0] == "word" or row.line.text.startswith('"') for row in body)
     if len(set(labels)) == len(labels) and (rise or are_text):
         return ["", *names]
@@ -189,20 +207,25 @@ def _headless_start(rows: list[_Row], data_start: int, numeric: list[int], start
     """The index of the first row of a table without names. Only what cannot be data is passed over."""
     for index, (row, following) in enumerate(pairwise(rows[: data_start + 1])):
         stands_apart = following.line.number > row.line.number + 1 and "number" not in row.kinds
-        if row.is_comment or stands_apart or (len(row.filled) == 1 and row.kinds[0] == "word"):
+        if row.line.is_comment or stands_apart or (len(row.filled) == 1 and row.kinds[0] == "word"):
             continue
         if len(row.cells) != len(rows[data_start].cells):
             raise ragged(row.line.number, len(row.cells), len(rows[data_start].cells))
         if words := [column for column in numeric if row.kinds[column] == "word"]:
             raise ValueError(
-                f"line {row.line.number}, column {words[0] + 1}: expected a row of names or a row of numbers, "
+                f"line {row.line.number}, column {words[0] + 1}: expected all names or all numbers, "
                 f"got {row.cells[words[0]]!r} among numbers; {SKIP_HINT}"
             )
         return index
     if data_start < len(rows) - 1 and not start_is_given:
         first, numbers = rows[data_start], _counting(rows[data_start])
-        are_positions = len(numbers) > 2 and numbers[0] <= 1 and numbers[1] == numbers[0] + 1
-        below = [cell for row in rows[data_start + 1 : data_start + _PROFILE_ROWS] for cell in row.filled]
+        next_rows = rows[data_start + 1 : data_start + _PROFILE_ROWS]
+        # A curve such as cos(x) may well begin 0, 1, but then x rises.
+        x = [number(row.cells[0], ".") or 0.0 for row in [first, *next_rows]]
+        are_positions = numbers[:2] in ([0, 1], [1, 2]) and (
+            len(numbers) > 2 or (not x[0] and x != sorted(x))
+        )
+        below = [cell for row in next_rows for cell in row.filled]
         are_unlike = 2 * sum(not cell.lstrip("-").isdecimal() for cell in below) > len(below)
         if (are_positions or _are_years(numbers)) and are_unlike:
             line = first.line.number

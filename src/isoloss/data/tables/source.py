@@ -18,6 +18,10 @@ class Line(NamedTuple):
     offset: int
     text: str
 
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith(("# ", "##", "```")) and not self.text.startswith("# of ")
+
 
 class Source(NamedTuple):
     content: bytes
@@ -49,7 +53,8 @@ def text_source(content: bytes, separator: str | None, skip_rows: int) -> Source
 def _as_utf8(content: bytes) -> bytes:
     import chardet
 
-    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))["encoding"]
+    examined = _SNIFFED_CHARACTERS if content.isascii() else len(content)  # a first accent may come late
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=examined)["encoding"]
     if encoding is None:
         raise ValueError("expected a text table (CSV, TSV or spaces) or a workbook, got binary data")
     try:
@@ -61,13 +66,13 @@ def _as_utf8(content: bytes) -> bytes:
 def _sniff(source: Source) -> str:
     import clevercsv
 
-    filled = (line.text for line in source.lines() if line.text.strip() and not line.text.startswith("#"))
+    filled = (line.text for line in source.lines() if line.text.strip() and not line.is_comment)
     sample: list[str] = []
     # From the bottom of the head upwards, since titles mislead.
     for text in reversed(list(islice(filled, HEAD_LINES))):
         if len(sample) > 2 and sum(map(len, sample)) > _SNIFFED_CHARACTERS:
             break
-        squeezed = re.sub(" +", " ", text[:_SNIFFED_CHARACTERS]).strip(" \r\n")
+        squeezed = re.sub("[ \0]+", " ", text[:_SNIFFED_CHARACTERS]).strip(" \r\n")
         sample.insert(0, re.sub(r" ?([,;\t|]) ?", r"\1", squeezed))
     dialect = clevercsv.Sniffer().sniff("\n".join(sample), delimiters=_SEPARATORS) if sample else None
     return (dialect and dialect.delimiter) or " "
@@ -82,6 +87,6 @@ def _without_padding(content: bytes, separator: bytes) -> bytes:
         for end in (b"\n", b"\r"):
             content = content.replace(end + b" ", end).replace(b" " + end, end)
         return content.strip(b" ")
-    if b'"' in content and b' "' in content:
+    if b'"' in content and b" " in content:
         return re.sub(re.escape(separator) + b' +"', lambda _: separator + b'"', content)
     return content

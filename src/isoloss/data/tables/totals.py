@@ -31,13 +31,14 @@ def summary_rows(columns: list[Column], chosen: list[Column], count: int) -> lis
         if not any(_agrees(column.values[row], column.values[:end], or_mean=True) for column in numeric):
             raise _error(columns, row, "is labelled as a total or a mean, but does not match the rows above")
     filled = [column for column in numeric if not np.isnan(column.values[end - 1])]
-    if end > _LEAST_SUMMED and len(filled) > 1 and _sums(filled, end - 1, slice(end - 1)):
+    summed = sum(_is_sum_above(column.values[:end]) for column in filled) if end > _LEAST_SUMMED else 0
+    if summed >= max(2, len(filled) / 2):
         raise _error(columns, end - 1, "holds the sums of the rows above")
     for column in columns:
-        if column.kind == "text" and (row := _first_total(column, end)) is not None:
-            parts = (slice(row), slice(row + 1, end))
-            if len(numeric) > 0 and any(_sums(numeric, row, part) for part in parts):
-                raise _error(columns, row, "is a total of other rows")
+        if column.kind == "text" and (total := _first_total(column, end)) is not None:
+            parts = (slice(total), slice(total + 1, end))
+            if numeric and any(_sums(numeric, total, part) for part in parts):
+                raise _error(columns, total, "is a total of other rows")
     return labelled[::-1]
 
 
@@ -48,11 +49,15 @@ def _is_label(column: Column, row: int) -> bool:
 
 
 def _first_total(column: Column, end: int) -> int | None:
-    stored = (chunk.buffers()[2].to_pybytes() for chunk in column.cells.chunks if chunk.buffers()[2])
-    if not any(b"total" in text.lower() for text in stored):
+    if not arrow.may_hold(column.cells, b"total"):
         return None
     found = arrow.to_numpy(pc.match_substring(column.cells, "total", ignore_case=True), bool)[:end]
     return int(found.argmax()) if found.any() else None
+
+
+def _is_sum_above(values: np.ndarray) -> bool:
+    # In a truth table the last row is a sum by chance, but it does not stand out as a total does.
+    return _agrees(values[-1], values[:-1]) and abs(values[-1]) > np.nanmax(np.abs(values[:-1]))
 
 
 def _sums(columns: list[Column], row: int, part: slice) -> bool:

@@ -29,10 +29,11 @@ def sheet_text(content: bytes, sheet: str | int | None, mark: str) -> tuple[byte
             shown = [
                 one.name for one in book.sheets_metadata if one.visible == calamine.SheetVisibleEnum.Visible
             ]
-            candidates = map(book.get_sheet_by_name, shown if sheet is None else [_named(sheet, names)])
-            chosen = next((candidate for candidate in candidates if candidate.height), None)
+            wanted = shown if sheet is None else [_named(sheet, names)]
+            candidates = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
+            chosen = next((one for one in candidates if one.height and one.width > 1), None)
             if chosen is None:
-                raise ValueError("expected a table, but the sheet is empty")
+                raise ValueError(f"expected a table of two columns or more, got none in {listing(wanted)}")
             check_size(chosen.height, chosen.width)
             rows = chosen.to_python(skip_empty_area=False)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
