@@ -12,6 +12,8 @@ from jax import lax
 
 from isoloss.compute.descent.batches import Batching
 from isoloss.compute.descent.rule import BatchLoss, Rule
+from isoloss.compute.surfaces import quadratic
+from isoloss.results.solution import LinearParams
 from isoloss.objective.dropout import dropped_out
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
@@ -22,6 +24,8 @@ _TILE_ROWS = 32
 _TILE_NUMBERS = 1024
 # This many tiles take about as long as one compilation.
 _CHEAP_TILES = 200_000
+# Moments are written out term by term, which stops paying beyond this.
+_MOST_FEATURES_IN_MOMENTS = 16
 
 
 @dataclass(frozen=True)
@@ -65,20 +69,49 @@ class Tiled:
     reads_order = True
 
     def loss(self, problem: Any, order: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
-        def on_tile(params: PyTree, begin: Any) -> Any:
+        def value_and_gradient(params: LinearParams) -> tuple[Any, PyTree]:
+            def share(params: LinearParams, X: Any, y: Any, is_used: Any) -> Any:
+                # At this size a fused sum is quicker than the matrix product in `problem.predict`.
+                scores = jnp.sum(X * params.weights, axis=1) + params.intercept * problem.has_intercept
+                return jnp.sum(jnp.where(is_used, problem.row_loss(scores, y), 0)) / size
+
+            nothing = (jnp.zeros_like(params.intercept), optax.tree.zeros_like(params))
+            of_tile = functools.partial(jax.value_and_grad(share), params)
+            return self._add_up(of_tile, nothing, problem, order, offset, size)
+
+        return BatchLoss(lambda params: value_and_gradient(params)[0], value_and_gradient)
+
+    def _add_up(self, of_tile: Any, nothing: PyTree, problem: Any, order: Any, offset: Any, size: Any) -> PyTree:
+        def add_tile(carry: Any) -> Any:
+            begin, total = carry
             positions = begin + jnp.arange(self.width, dtype=begin.dtype)
             # Places past the end repeat the batch's last row, and count for nothing.
             X, y = _take(problem.data, _take(order, offset + jnp.minimum(positions, size - 1)))
-            per_row = problem.row_loss(problem.predict(params, X), y)
-            return jnp.sum(jnp.where(positions < size, per_row, 0)) / size
+            return begin + self.width, optax.tree.add(total, of_tile(X, y, positions < size))
 
-        def value_and_gradient(params: PyTree) -> tuple[Any, PyTree]:
-            def add_tile(carry: Any) -> Any:
-                begin, total = carry
-                return begin + self.width, optax.tree.add(total, jax.value_and_grad(on_tile)(params, begin))
+        return lax.while_loop(lambda carry: carry[0] < size, add_tile, (jnp.zeros_like(size), nothing))[1]
 
-            nothing = (jnp.zeros_like(params.intercept), optax.tree.zeros_like(params))
-            return lax.while_loop(lambda carry: carry[0] < size, add_tile, (jnp.zeros_like(size), nothing))[1]
+
+@dataclass(frozen=True)
+class Moments(Tiled):
+    """Squared loss needs only the products of a batch's columns, which runs that share the batch share."""
+
+    def loss(self, problem: Any, order: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
+        def products(X: Any, y: Any, is_used: Any) -> Any:
+            columns = jnp.column_stack([X, jnp.full_like(y, problem.has_intercept), y])
+            return jnp.sum(jnp.where(is_used[:, None, None], columns[:, None] * columns[..., None], 0), axis=0)
+
+        nothing = jnp.zeros((problem.params.weights.size + 2,) * 2, problem.params.weights.dtype)
+        moments = self._add_up(products, nothing, problem, order, offset, size) / size
+
+        def value_and_gradient(params: LinearParams) -> tuple[Any, PyTree]:
+            def with_residuals(rows: Any) -> Any:
+                terms = [rows[..., index] * value for index, value in enumerate([*params.weights, params.intercept])]
+                return sum(terms) - rows[..., -1]
+
+            weights, intercept, target = map(with_residuals, (moments[:-2], moments[-2], moments[-1]))
+            value = jnp.sum(weights * params.weights) + intercept * params.intercept - target
+            return value, LinearParams(2 * weights, 2 * intercept)
 
         return BatchLoss(lambda params: value_and_gradient(params)[0], value_and_gradient)
 
@@ -86,16 +119,17 @@ class Tiled:
 Reader = Exact | Tiled
 
 
-def choose_reader(problem: Problem, rule: Rule, batching: Batching, steps: int, runs: int) -> Reader:
+def choose_reader(problem: Problem, rule: Rule, batching: Batching, steps: int, seeds: int, settings: int) -> Reader:
     """Tiles where they are sound and waste less time than compiling for this batch size would."""
-    # A line search differentiates the loss, which a loop of unknown length does not allow.
-    may_search = rule.optimizer.name in (None, "lbfgs")
-    if not isinstance(problem, LinearProblem) or rule.dropout is not None or may_search:
+    if not isinstance(problem, LinearProblem) or rule.dropout is not None or not rule.optimizer.reads_only_gradients:
         return Exact.of(batching)
-    width = max(1, min(_TILE_ROWS, _TILE_NUMBERS // problem.params.weights.size))
-    is_snug = width <= 2 * batching.size <= 8 * width
-    tiles = steps * runs * math.ceil(batching.size / width)
-    return Tiled(width) if tiles <= _CHEAP_TILES or (is_snug and runs == 1) else Exact.of(batching)
+    features = problem.params.weights.size
+    if quadratic.is_squared(problem) and features <= _MOST_FEATURES_IN_MOMENTS and settings > features:
+        return Moments(_TILE_ROWS)
+    width = max(1, min(_TILE_ROWS, _TILE_NUMBERS // features))
+    is_snug = width <= 2 * batching.size <= 8 * width and seeds * settings == 1
+    tiles = steps * seeds * settings * math.ceil(batching.size / width)
+    return Tiled(width) if is_snug or tiles <= _CHEAP_TILES else Exact.of(batching)
 
 
 def _take(data: PyTree, rows: Any) -> PyTree:

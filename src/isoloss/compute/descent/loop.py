@@ -42,7 +42,10 @@ def step(
 
 @jax.jit
 def initial_state(problem: Problem, rule: Rule, sweep: Sweep | None, params: PyTree) -> PyTree:
-    return _over_runs(lambda _, rule, params: rule.initial_state(params), problem, rule, sweep)(params)
+    def start(problem: Problem, rule: Rule, carry: Any) -> Any:
+        return carry[0], rule.initial_state(carry[0])
+
+    return _over_runs(start, problem, rule, sweep)((params, None))[1]
 
 
 @functools.partial(jax.jit, static_argnames=("reader", "slots"))
@@ -84,15 +87,28 @@ def _over_runs(
     if sweep is None:
         return functools.partial(function, problem, rule)
 
+    # All runs share one count of steps, or Adam would raise its decay rates to that power for each.
+    state = jax.eval_shape(rule.initial_state, problem.params)
+    is_shared = rule.optimizer.reads_only_gradients
+
+    def axes(axis: int) -> Any:
+        def of_leaf(leaf: Any) -> int | None:
+            return None if is_shared and leaf.shape == () and leaf.dtype == jnp.int32 else axis
+
+        return axis, jax.tree.map(of_leaf, state)
+
+    def given(carry: Any, axis: int) -> Any:
+        return axis if carry[1] is None else axes(axis)
+
     def for_seed(carry: Any, *for_each_seed: Any) -> Any:
         def for_setting(setting: Sweep, carry: Any) -> Any:
             varied_rule = rule if setting.rates is None else rule.with_rate(setting.rates)
             return function(with_strength(problem, setting.strengths), varied_rule, carry, *for_each_seed)
 
-        return jax.vmap(for_setting, in_axes=(0, -1), out_axes=-1)(sweep, carry)
+        return jax.vmap(for_setting, (0, given(carry, -1)), axes(-1))(sweep, carry)
 
     def for_all(carry: Any, *for_each_seed: Any) -> Any:
-        return jax.vmap(for_seed, in_axes=(-2, *[0] * len(for_each_seed)), out_axes=-2)(carry, *for_each_seed)
+        return jax.vmap(for_seed, (given(carry, -2), *[0] * len(for_each_seed)), axes(-2))(carry, *for_each_seed)
 
     return for_all
 

@@ -53,6 +53,11 @@ class Optimizer:
     def scales_all_weights_alike(self) -> bool:
         return self.name in ("sgd", "momentum", "nesterov")
 
+    @property
+    def reads_only_gradients(self) -> bool:
+        """Whether it is known never to ask for the loss, and to count its steps alike in every run."""
+        return self.name not in (None, "lbfgs", "polyak_sgd")
+
     def with_rate(self, rate: Any) -> Self:
         return dataclasses.replace(self, rate=rate)
 

@@ -1,14 +1,14 @@
 """Feeds the compiled loop one segment at a time, so that long runs show progress in bounded memory."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import numpy as np
 
 from isoloss.compute.descent import loop
 from isoloss.compute.descent.batch_losses import choose_reader
-from isoloss.compute.descent.batches import RowStream
+from isoloss.compute.descent.batches import Batching, RowStream
 from isoloss.compute.descent.plan import Plan
 from isoloss.objective.penalties import ElasticNet, as_norm_mix
 from isoloss.objective.precision import precision_of
@@ -33,19 +33,49 @@ def run(
     advance: Callable[[int], None] = lambda steps: None,
 ) -> PyTree:
     """The parameters after each of the `recorded` steps. They are NaN from where every run has overflowed."""
-    batching, rule = plan.batching, plan.rule
-    numbers = sum(leaf.size for leaf in jax.tree.leaves(start))
+    leaves, structure = jax.tree.flatten(start)
+    numbers = sum(leaf.size for leaf in leaves)
     runs = numbers // sum(leaf.size for leaf in jax.tree.leaves(problem.params))
-    reader = choose_reader(problem, rule, batching, plan.steps, runs)
+    reader = choose_reader(problem, plan.rule, plan.batching, plan.steps, len(seeds), runs // len(seeds))
     slots = max(1, min(_SEGMENT_STEPS, _SEGMENT_NUMBERS // numbers))
-    capacity = max(_SEGMENT_ROWS // len(seeds), 1 << batching.size.bit_length()) if reader.reads_order else 1
+    records = [np.full((len(recorded), *leaf.shape), np.nan, leaf.dtype) for leaf in leaves]
+    for kept, leaf in zip(records, leaves, strict=True):
+        kept[0] = leaf
+    segments = _segments(plan.batching, seeds, recorded, slots, numbers, reader.reads_order)
+
+    with precision_of(problem.params), ThreadPoolExecutor(1) as shuffler:
+        problem = _with_common_penalty(problem)
+        if sum(leaf.size for leaf in jax.tree.leaves(problem.data)) > _SEGMENT_NUMBERS:
+            problem = jax.device_put(problem)
+        shapes = loop.initial_state.eval_shape(problem, plan.rule, sweep, start)
+        carry = start, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
+        segment = next(segments, None)
+        while segment is not None:
+            ends = [segment.first, segment.first + segment.count]
+            upcoming = shuffler.submit(next, segments) if ends[1] < plan.steps else None
+            if sweep is None:
+                segment = segment._replace(order=segment.order[0], seed=segment.seed[0])
+            carry, fresh = loop.advance(problem, plan.rule, sweep, carry, segment, reader=reader, slots=slots)
+            before, filled = np.searchsorted(recorded, ends, side="right")
+            for kept, leaf in zip(records, jax.tree.leaves(fresh), strict=True):
+                kept[before:filled] = np.asarray(leaf)[: filled - before]
+            advance(int(segment.count))
+            segment = upcoming.result() if upcoming and _any_run_is_finite(carry[0], runs) else None
+    return structure.unflatten(records)
+
+
+def _segments(
+    batching: Batching, seeds: Sequence[int], recorded: np.ndarray, slots: int, numbers: int, with_order: bool
+) -> Iterator[loop.Segment]:
+    capacity = max(_SEGMENT_ROWS // len(seeds), 1 << batching.size.bit_length()) if with_order else 1
     longest = min(_SEGMENT_STEPS, max(1, _SEGMENT_WORK // (numbers * batching.size)))
-    if reader.reads_order and batching.is_random:
+    if batching.is_random:
         longest = min(longest, capacity // batching.size)
     streams = [RowStream(batching, seed) for seed in seeds]
-
-    def segment(first: int, filled: int) -> loop.Segment:
-        count = min(longest, recorded[min(filled + slots, len(recorded)) - 1] - first)
+    first = 0
+    while first < recorded[-1]:
+        filled = int(np.searchsorted(recorded, first, side="right"))
+        count = int(min(longest, recorded[min(filled + slots, len(recorded)) - 1] - first))
         steps = np.arange(first, first + count + 1)
         ends = batching.rows_seen(steps) - batching.rows_seen(first)
         table = np.zeros((_SEGMENT_STEPS, 3), np.int32)
@@ -54,36 +84,12 @@ def run(
         # Steps between records write to the next record's slot, and are overwritten.
         table[:count, 2] = np.searchsorted(recorded, steps[1:]) - filled
         order = np.zeros((len(seeds), capacity), np.int32)
-        if reader.reads_order:
+        if with_order:
             taken = ends[-1] if batching.is_random else batching.rows
-            order[:, :taken] = [stream.take(taken) for stream in streams]
-        which: Any = 0 if sweep is None else slice(None)
-        return loop.Segment(np.int32(first), np.int32(count), table, order[which], np.uint32(seeds)[which])
-
-    records = [np.full((len(recorded), *leaf.shape), np.nan, leaf.dtype) for leaf in jax.tree.leaves(start)]
-    for kept, leaf in zip(records, jax.tree.leaves(start), strict=True):
-        kept[0] = leaf
-    with precision_of(problem.params):
-        problem = _with_common_penalty(problem)
-        if plan.steps > longest:
-            problem = jax.device_put(problem)
-        shapes = loop.initial_state.eval_shape(problem, rule, sweep, start)
-        carry = start, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
-        first, filled = 0, 1
-        upcoming = segment(first, filled) if plan.steps else None
-        while upcoming is not None:
-            carry, fresh = loop.advance(problem, rule, sweep, carry, upcoming, reader=reader, slots=slots)
-            count, before = int(upcoming.count), filled
-            first += count
-            filled = int(np.searchsorted(recorded, first, side="right"))
-            # JAX works in the background, so the next rows are shuffled meanwhile.
-            upcoming = segment(first, filled) if first < plan.steps else None
-            for kept, leaf in zip(records, jax.tree.leaves(fresh), strict=True):
-                kept[before:filled] = np.asarray(leaf)[: filled - before]
-            advance(count)
-            if not _any_run_is_finite(carry[0], runs):
-                break
-    return jax.tree.structure(start).unflatten(records)
+            for row, stream in zip(order, streams, strict=True):
+                row[:taken] = stream.take(taken)
+        yield loop.Segment(np.int32(first), np.int32(count), table, order, np.array(seeds, np.uint32))
+        first += count
 
 
 def _with_common_penalty(problem: Problem) -> Problem:
