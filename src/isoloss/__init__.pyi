@@ -40,9 +40,13 @@ from .results.surface import load_surface as load_surface
 from .results.trajectory import Trajectory as Trajectory
 from .results.trajectory import load_trajectory as load_trajectory
 from .views import panels as panels
+from .views.defaults import descents as descents
+from .views.explore import explore as explore
 from .views.film import Film as Film
 from .views.landscape import Landscape as Landscape
+from .views.lesson import Lesson as Lesson
+from .views.page import Page as Page
+from .views.paths import plot_path as plot_path
 from .views.plotting import animate as animate
 from .views.plotting import plot as plot
 from .views.slide import Slide as Slide
-from .views.defaults import descents as descents

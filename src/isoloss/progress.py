@@ -32,6 +32,14 @@ def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done)
 
-    with ExitStack() as cleanup:
-        cleanup.callback(_tracking.reset, _tracking.set(True))
+    with silenced(), ExitStack() as cleanup:
         yield advance
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    token = _tracking.set(True)
+    try:
+        yield
+    finally:
+        _tracking.reset(token)

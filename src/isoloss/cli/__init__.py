@@ -14,4 +14,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="isoloss")
     except (ValueError, TypeError, OSError, MemoryError) as error:
-        sys.exit(f"isoloss: {error or 'out of memory'}")
+        print(f"isoloss: {str(error) or 'out of memory'}", file=sys.stderr)
+        sys.exit(2)

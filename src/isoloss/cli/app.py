@@ -1,5 +1,6 @@
 """The commands."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +14,6 @@ from isoloss.cli.options import (
     ProblemOptions,
     WindowOptions,
     described,
-    numbers,
     output,
     with_groups,
 )
@@ -156,3 +156,88 @@ def surface(
     )
     setup.notice(f"Window: {', '.join(axes)}; {len(grid.x)} × {len(grid.y)} points.")
     _save(grid, file)
+
+
+@command
+def path(
+    problem: ProblemOptions, file: Annotated[Path, output(".pdf, .svg or .png")], look: LookOptions
+) -> None:
+    """The weights against λ, beside the cross-validated error."""
+    from isoloss.cli import setup
+
+    _check_output(file, STILLS)
+    if problem.radius is not None or problem.strength not in (None, "cv"):
+        raise ValueError("path tries every strength, so it takes neither --strength nor --radius")
+    keywords, problem.penalty = look.keywords(), problem.penalty or "l1"
+    loaded = setup.load_problem(problem, choose_strength=False)
+    slide = iso.plot_path(loaded, folds=problem.folds, seed=problem.seed, **keywords)
+    setup.notice(f"{slide.headline}.")
+    _save(slide, file)
+
+
+@command
+def compare(
+    expected: Annotated[Path, typer.Argument(metavar="A.npz", help="The expected surface or trajectory.")],
+    actual: Annotated[Path, typer.Argument(metavar="B.npz", help="The one to check.")],
+    file: Annotated[Path | None, output("a picture of any difference")] = None,
+    rtol: Annotated[float | None, described("By default from the dtype.", "R")] = None,
+    atol: Annotated[float | None, described("By default from the dtype and the values.", "A")] = None,
+) -> None:
+    """Exit with 0 if two saved results match, 1 if they differ, 2 on an error."""
+    from isoloss.testing import compare_files
+
+    if file is not None:
+        _check_output(file, STILLS)
+    report = compare_files(expected, actual, rtol=rtol, atol=atol, picture=file)
+    print(report)
+    raise typer.Exit(0 if report.matches else 1)
+
+
+@command
+def lesson(
+    look: LookOptions,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="One lesson.", show_default=False)
+    ] = None,
+    list_them: Annotated[bool, described("List the lessons.", None, "--list")] = False,
+    every: Annotated[
+        bool, described("Build them all, with a deck and an index page.", None, "--all")
+    ] = False,
+    source: Annotated[bool, described("Print the lesson as a script to change.", None, "--source")] = False,
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder to write in.", metavar="DIR")
+    ] = Path("lessons"),
+    data: Annotated[Path | None, described("Your own table.", "TABLE")] = None,
+    target: Annotated[str | None, described("Its column to predict.", "Y")] = None,
+    features: Annotated[str | None, described("Its columns to use.", "A,B")] = None,
+    groups: Annotated[str | None, described("A column whose rows stay in one fold.", "COLUMN")] = None,
+    seed: Annotated[int, described("Seeds data, batches and splits (0).", "N")] = 0,
+    frames: Annotated[int | None, described("Also save each film as N numbered PDFs.", "N")] = None,
+) -> None:
+    """Slides, films and pages for a week on optimisation and regularisation."""
+    from isoloss.cli import setup
+
+    if [name is not None, list_them, every].count(True) != 1 or (source and name is None):
+        raise ValueError("give one of a lesson's NAME (with --source if you like), --list and --all")
+    if data is None and (target or features or groups):
+        raise ValueError("--target, --features and --groups need --data TABLE")
+    if list_them:
+        for each in iso.lessons.NAMES:
+            print(f"{each:24}{iso.lessons.summary(each)}{' [--data]' * iso.lessons.takes_data(each)}")
+        return
+    if name is not None and source:
+        sys.stdout.buffer.write(iso.lessons.source(name).encode())  # Python reads scripts as UTF-8 everywhere
+        return
+    style = look.keywords() | {"seed": seed}
+    table = data and setup.load_data(
+        ProblemOptions(data, target, features, groups=groups, standardize=False), quiet=True
+    )
+    setup.start_jax()
+    if name is not None:
+        print(*iso.lessons.build(name, table, **style).save(folder, frames=frames), sep="\n")
+        return
+    pack = iso.lessons.pack(folder, data=table, frames=frames, **style)
+    print(pack.index)
+    for failed, reason in pack.failures.items():
+        setup.notice(f"isoloss: the lesson {failed} was not built: {reason}")
+    raise typer.Exit(1 if pack.failures else 0)

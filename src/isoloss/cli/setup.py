@@ -29,11 +29,16 @@ def start_jax(device: str | None = None) -> None:
     if jax.config.jax_compilation_cache_dir is None:
         folder = platformdirs.user_cache_path("isoloss") / "jax"
         if os.access(next(parent for parent in (folder, *folder.parents) if parent.exists()), os.W_OK):
-            jax.config.update("jax_compilation_cache_dir", str(folder))
-            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+            settings = {
+                "jax_compilation_cache_dir": str(folder),
+                "jax_persistent_cache_min_compile_time_secs": 0,
+            }
+            for name, value in settings.items():
+                jax.config.update(name, value)
+                os.environ[name.upper()] = str(value)  # for the lesson pack's workers
 
 
-def load_data(options: ProblemOptions) -> Any:
+def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
     data = iso.read_table(
         options.table,
         options.target,
@@ -48,6 +53,8 @@ def load_data(options: ProblemOptions) -> Any:
     data = data.standardized() if options.standardize else data
     for note in data.notes:
         notice(note)
+    if quiet:
+        return data
     units = (
         "standardised: λ, t, the axes and J are in standardised units"
         if options.standardize

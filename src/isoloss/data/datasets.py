@@ -9,6 +9,8 @@ import numpy as np
 
 from isoloss import checks, limits
 from isoloss.data.arrays import check_size
+from isoloss.data.choosing import strongest as strongest
+from isoloss.data.choosing import two_classes as two_classes
 from isoloss.data.dataset import Dataset
 
 Features = str | Sequence[str | int] | None

@@ -6,6 +6,7 @@ from isoloss.draw.marks import Arrows, Band, Bars, Dots, Line, Point, Region, Ru
 from isoloss.draw.motion import Changing, InView, Trail
 from isoloss.draw.panel import Panel
 from isoloss.draw.stage import Layer
+from isoloss.draw.tags import Tags
 from isoloss.draw.text import Math, number
 from isoloss.draw.theme import THEMES, Theme
 
@@ -30,6 +31,7 @@ __all__ = [
     "Relief",
     "Rule",
     "Segments",
+    "Tags",
     "Theme",
     "Trail",
     "number",

@@ -58,7 +58,7 @@ def _best_place(
     covered = summed[right, top] - summed[left, top] - summed[right, bottom] + summed[left, bottom]
     nearest = np.clip(anchor, centers - half, centers + half)
     distance = np.hypot(*((nearest - anchor) * inches).T)
-    along = anchor + np.linspace(0.15, 1, 12)[:, None, None] * (nearest - anchor)
+    along = anchor + np.linspace(0.1, 1, 16)[:, None, None] * (nearest - anchor)
     crossed = occupied[tuple(np.moveaxis(_cells(along), -1, 0))].mean(0) * distance * CELLS / inches.mean()
     cost = distance + COST_PER_COVERED_CELL * covered + COST_PER_CROSSING * crossed
     cost += COST_OF_OVERLAP / 10 * (distance < MARKER_ROOM)

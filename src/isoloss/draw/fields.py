@@ -1,5 +1,6 @@
 """Layers for values on a grid, where `values[j, i]` belongs to `(x[i], y[j])`."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -40,14 +41,14 @@ class _Field(Layer):
             self.x, self.y, values, line_type="Separate", fill_type="ChunkCombinedCode", corner_mask=False
         )
 
-    def _hatch_what_is_not_finite(self, stage: Stage) -> None:
+    def _hatch_what_is_not_finite(self, stage: Stage, name: str = "not finite") -> None:
         if missing := np.count_nonzero(~np.isfinite(self.values)):
             low, high = self.extent(())[:, :2]
             style: dict[str, Any] = {"hatch": "xx", "facecolor": "none", "edgecolor": stage.theme.muted}
             stage.add(
                 Rectangle(tuple(low), *(high - low), linewidth=0, **style), "not finite", Depth.FIELD - 0.5
             )
-            stage.legend[f"not finite ({missing:,} of {self.values.size:,} cells)"] = Patch(**style)
+            stage.legend[f"{name} ({missing:,} of {self.values.size:,} cells)"] = Patch(**style)
 
 
 @dataclass
@@ -115,6 +116,7 @@ class Cells(_Field):
     _: KW_ONLY
     names: Sequence[str] | None = None
     limits: tuple[float, float] | None = None
+    missing: str = "not finite"
     label: str = ""
 
     def extent(self, times: Sequence[float]) -> np.ndarray:
@@ -122,20 +124,16 @@ class Cells(_Field):
         return super().extent(times) + np.array([-half_cell, half_cell])
 
     def draw(self, stage: Stage) -> None:
-        self._hatch_what_is_not_finite(stage)
+        self._hatch_what_is_not_finite(stage, self.missing)
         finite = np.isfinite(self.values)
         values = np.where(finite, self.values, 0)
         if self.names is not None:
-            keys = {
-                name: stage.theme.faded(
-                    *(
-                        ("ink", 0.08 + 0.6 * index / len(self.names))
-                        if stage.theme.dashed_series
-                        else (index + 1, 0.45)
-                    )
-                )
-                for index, name in enumerate(self.names)
-            }
+            colors = [stage.theme.faded(color, 0.45) for color in (1, 2, "ball", "accent", 6, "muted")]
+            if stage.theme.dashed_series:
+                colors = [
+                    stage.theme.faded("ink", share) for share in np.linspace(0.08, 0.6, len(self.names))
+                ]
+            keys = dict(zip(self.names, itertools.cycle(colors)))
             pixels = to_rgba_array(list(keys.values()))[values.astype(int)]
         else:
             low, high = self.limits or (values.min(), values.max())

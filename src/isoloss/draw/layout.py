@@ -16,6 +16,7 @@ from isoloss.draw.ticks import Limits, Ticks, choose_ticks, widest
 
 TICK_ROOM, LABEL_GAP, TITLE_GAP, COLUMN_GAP, ROW_GAP = 0.11, 0.06, 0.07, 0.22, 0.14
 SMALLEST_AXES = 0.6
+MOST_LEFT_ROOM = 0.38  # of an axes' width
 
 Fitted = tuple[str, float]
 
@@ -49,6 +50,14 @@ class Cell:
                 ]
             else:
                 size = spans / unit
+        if panel.left_room:
+            low, high = self.limits[0]
+            share = min(panel.left_room / size[0], MOST_LEFT_ROOM)
+            extra = share / (1 - share)
+            self.limits[0] = (
+                low * (low / high) ** extra if panel.xscale == "log" else low - (high - low) * extra,
+                high,
+            )
         self.rect = np.array([*(np.array([left, bottom]) + (room - size) / 2), *size])
         longest = max(self.titles, key=lambda title: text.width(title, TITLE_SIZE))
         lines = 1 if callable(panel.title) else 2
@@ -64,6 +73,8 @@ class Cell:
                 (panel.yticks, self.limits[1], panel.yscale, size[1], False),
             )
         )
+        if panel.left_room and panel.xticks is None:
+            self.xticks = choose_ticks(self.wanted[0], panel.xscale, size[0] * (1 - share), horizontal=True)
         self.xlabel = text.fit(panel.xlabel, AXIS_SIZE, room[0], lines=2)
         if self.shares_y:
             self.yticks = dict.fromkeys(self.yticks, "")
@@ -107,7 +118,11 @@ def arrange(
         if attempt and all(np.all(need <= have + 1e-6) for need, have in zip(needed, margins, strict=True)):
             break
         margins = list(map(np.maximum, needed, margins)) if attempt else needed
-    return [cell for column in grid for cell in column]
+    cells = [cell for column in grid for cell in column]
+    size = max(min(cell.title[1] for cell in cells), 0.8 * TITLE_SIZE)
+    for cell in cells:
+        cell.title = cell.title[0], min(cell.title[1], size)
+    return cells
 
 
 def _same_y(left: Cell, right: Cell) -> bool:

@@ -93,7 +93,11 @@ class Point(Layer):
         point = self.extent(())
         stage.line(point, self.kind, Depth.POINT, **style)
         stage.explain(self.label, **style | {"markersize": min(style["markersize"], 17 * stage.scale)})
-        stage.keep_clear(point, joined=False, weight=8)
+        if point.shape[1] == 2:
+            pixels = stage.ax.transData.transform(point) + stage.pixels(7) * (
+                np.indices((3, 3)).reshape(2, -1).T - 1
+            )
+            stage.keep_clear(stage.ax.transData.inverted().transform(pixels), joined=False, weight=3)
         if self.text and point.shape[1] == 2:
             stage.callouts.append(Callout(point[0], self.text, color))
 

@@ -38,6 +38,7 @@ class Panel:
     yticks: Ticks | None = None
     equal: bool = False
     grow: bool = True
+    left_room: float = 0.0  # inches by which the x axis is extended, for `Tags`
     view: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:

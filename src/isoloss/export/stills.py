@@ -1,6 +1,5 @@
 """PDF, SVG and PNG files, the same bytes on every run."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -23,17 +22,3 @@ def render(figure: Figure, file: Any, kind: str) -> None:
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     with own_settings():
         figure.savefig(file, format=kind, metadata=_UNDATED[kind], **options)
-
-
-def write_deck(figures: Iterable[Figure], path: PathLike) -> None:
-    """One PDF with a page for each figure."""
-    from matplotlib.backends.backend_pdf import PdfPages
-
-    destination = check_destination(path, (".pdf",))
-    with (
-        own_settings(),
-        replacing(destination) as scratch,
-        PdfPages(scratch, metadata=_UNDATED["pdf"]) as deck,
-    ):
-        for figure in figures:
-            deck.savefig(figure)

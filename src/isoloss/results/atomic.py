@@ -32,6 +32,16 @@ def check_destination(path: PathLike, extensions: Collection[str]) -> Path:
     return destination
 
 
+def make_folder(path: PathLike) -> Path:
+    """Return the absolute path of a folder that exists and can be written in."""
+    folder = Path(path).expanduser().absolute()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"cannot make the folder {folder}: {error.strerror}") from None
+    return check_destination(folder / "probe.txt", (".txt",)).parent
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield an absolute scratch path, which takes the place of `path` if the block succeeds."""

@@ -59,7 +59,7 @@ class Landscape:
             problem.rows
         )
         paths = named_paths(paths)
-        self._solution = solution
+        self._solution, self.hidden = solution, hidden
         self.slice = Slice(problem, plane, hidden=hidden, solution=solution)
         self.tracks = make_tracks(self.slice, paths, self.by_epoch)
         self._surfaces: dict[tuple[float, ...], Surface] = {}

@@ -9,16 +9,18 @@ from isoloss.draw import Panel, Theme
 from isoloss.draw.theme import resolve_theme
 from isoloss.draw.ticks import Limits
 from isoloss.objective.problem import Problem
+from isoloss.results.runs import Runs
 from isoloss.results.trajectory import Trajectory
 from isoloss.views import wording
 from isoloss.views.film import Film, check_timing
 from isoloss.views.landscape import Landscape, shared_clock
-from isoloss.views.panels import curves, fits
+from isoloss.views.panels import curves, fits, many
 from isoloss.views.panels.contours import surfaces
 from isoloss.views.panels.heights import relief
 from isoloss.views.slide import MOST_COLUMNS, Size, Slide, check_size
 
-PANELS = ("surface", "penalized", "3d", "data", "loss")
+PANELS = ("surface", "penalized", "3d", "data", "loss", "basins", "rates")
+SIDE_PANELS = ("data", "loss", "rates")
 MAIN_WIDTH = 1.55  # of a surface, against a column of side panels
 
 
@@ -47,16 +49,18 @@ def plot(
 
     `paths` is a `Trajectory`, a dict of them by name, or many runs. A list of problems, with a list of
     paths to match, gives panels side by side. `panels` chooses from "surface", "penalized", "3d", "data"
-    and "loss". `title` and `caption` replace the ones derived from the results.
+    and "loss", and for many runs "basins" and "rates". `title` and `caption` replace the ones derived from the results.
     """
     resolve_theme(theme)
     check_size(size)
     names = panel_names(panels)
+    if names == ["basins"] or (not names and many.is_grid_of_starts(paths)):
+        names = ["basins"]
     landscapes = [
         Landscape(*pair, plane=plane, hidden=hidden, xlim=xlim, ylim=ylim, resolution=resolution, clock=clock)
-        for pair in _pairs(problem, paths)
+        for pair in _pairs(problem, None if "basins" in names else paths)
     ]
-    names = names or (["surface"] if ax is not None else _default_panels(landscapes))
+    names = names or (["surface"] if ax is not None else _default_panels(landscapes, paths))
     wanted = [(name, landscape) for name in names for landscape in landscapes]
     if len(wanted) > MOST_COLUMNS:
         raise ValueError(f"a slide holds at most {MOST_COLUMNS} panels, got {len(wanted)}")
@@ -69,19 +73,24 @@ def plot(
         "3d": lambda landscape: relief(landscape, elevation=elevation, azimuth=azimuth),
         "data": fits.data,
         "loss": curves.loss,
+        "basins": lambda landscape: many.basins(landscape, paths),
+        "rates": lambda landscape: many.rates(paths),
     }
     made: list[Panel] = [
         makers[name](each) if name in makers else next(contour_panels) for name, each in wanted
     ]
-    is_side = [name in ("data", "loss") for name, _ in wanted]
+    is_side = [name in SIDE_PANELS for name, _ in wanted]
     columns: list[Any] = (
         [made[0], [made[1], made[2].plus(title="")]] if is_side == [False, True, True] else made
     )
+    words = wording.headline(landscapes), wording.caption(landscapes)
+    if "basins" in names:
+        words = "Basins of attraction", f"{words[1]} {wording.runs_note(paths)}"
     return Slide(
         columns,
         widths=[1.0 if side else MAIN_WIDTH for side in is_side[: len(columns)]],
-        headline=wording.headline(landscapes) if title is None else title,
-        caption=wording.caption(landscapes) if caption is None else caption,
+        headline=words[0] if title is None else title,
+        caption=words[1] if caption is None else caption,
         clock=shared_clock(landscapes),
         numbers=lambda time: _numbers(landscapes, time),
         theme=theme,
@@ -145,9 +154,12 @@ def panel_names(panels: str | Sequence[str] | None) -> list[str]:
     return [checks.one_of("a panel", name, PANELS) for name in names]
 
 
-def _default_panels(landscapes: list[Landscape]) -> list[str]:
-    if len(landscapes) > 1:
+def _default_panels(landscapes: list[Landscape], paths: Any) -> list[str]:
+    # Runs of different strengths minimise different objectives, so their losses cannot share a panel.
+    if len(landscapes) > 1 or (isinstance(paths, Runs) and "strength" in paths.axes):
         return ["surface"]
+    if isinstance(paths, Runs) and "learning_rate" in paths.axes and landscapes[0].is_bundle:
+        return ["surface", "rates"]
     landscape = landscapes[0]
     has_data = fits.has_own_picture(landscape.problem) and not landscape.is_bundle
     return ["surface", *(["data"] if has_data else []), *(["loss"] if landscape.tracks else [])]

@@ -96,6 +96,9 @@ class Slide:
     def numbers_at(self, time: float) -> dict[str, str]:
         return dict(self.numbers(time) if callable(self.numbers) else self.numbers or {})
 
+    def still_numbers(self) -> dict[str, str]:
+        return self.numbers_at(sample_times(self.clock)[-1])
+
     def description(self) -> str:
         return self.alt or ". ".join(part.rstrip(".") for part in (self.headline, self.caption) if part) + "."
 

@@ -1,6 +1,7 @@
 """Descents made ready to draw: named, styled, and thinned to what a picture can show."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 
 from isoloss.compute.surfaces import Slice
 from isoloss.draw import Trail
+from isoloss.results.runs import Runs
 from isoloss.results.trajectory import Trajectory
 
 MOST_POINTS = 4000  # of one path; more only add mud. The first fifth of them are the first steps, all kept
@@ -21,6 +23,7 @@ EPOCH_MARKS = 30  # the corners of the bold line, where whole epochs would be to
 EARLY_MARKS = np.array(
     [0.03, 0.07, 0.14, 0.25, 0.4, 0.65]
 )  # of the first epoch, where most of the way is made
+_SYMBOLS = {"seed": "seed", "learning_rate": "η =", "strength": "λ ="}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +100,9 @@ def named_paths(paths: Any) -> dict[str, Trajectory]:
     if wrong := [run for run in runs if not isinstance(run, Trajectory)]:
         raise TypeError(f"each path must be a Trajectory, as descend gives; got {type(wrong[0]).__name__}")
     names = [str(name) for name in paths] if isinstance(paths, Mapping) else [_kind(run) for run in runs]
+    if isinstance(paths, Runs) and "start" not in paths.axes:
+        axes = [[f"{_SYMBOLS[axis]} {value:.3g}" for value in values] for axis, values in paths.axes.items()]
+        names = [", ".join(combination) for combination in itertools.product(*axes)]
     if len(set(names)) < len(names):
         names = [f"path {index + 1}" for index in range(len(runs))]
     return dict(zip(names, runs, strict=True))

@@ -10,6 +10,7 @@ from isoloss.draw.text import subscript
 from isoloss.objective import losses, penalties
 from isoloss.objective.constraints import Ball, L1Ball
 from isoloss.objective.linear import LinearProblem
+from isoloss.results.runs import Runs
 from isoloss.views.landscape import Landscape
 from isoloss.views.tracks import Track
 
@@ -19,6 +20,7 @@ _METHODS = {
     "subgradient": "plain subgradient descent",
 }
 _SHAPES = {"l1": "the diamond", "l2": "the circle"}
+PLAIN_DESCENT = "SGD"
 _LONGEST_NAME = 28  # characters of a column's name in a headline
 
 
@@ -203,18 +205,28 @@ def _descents(landscape: Landscape) -> str:
     if not paths:
         return ""
     methods = {_method(landscape, path) for path in paths}
+    optimizers = {path.description for path in paths}
     if landscape.is_bundle:
         rates = sorted({path.learning_rate for path in paths if path.learning_rate is not None})
         span = " to ".join(map(number, dict.fromkeys([rates[0], rates[-1]]))) if rates else ""
         details = [f"{len(paths):,} runs" + (f", η = {span}" if span else "")]
     else:
-        details = [_rate(track, with_method=len(methods) > 1) for track in landscape.tracks]
+        details = [_rate(track, len(methods) > 1, len(optimizers) > 1) for track in landscape.tracks]
     text = ", ".join(filter(None, details))
     if seeds := sorted({path.seed for path in paths if path.seed is not None}):
         listed = ", ".join(map(str, seeds)) if len(seeds) <= 3 else f"{seeds[0]} to {seeds[-1]}"
         text = "; ".join(filter(None, [text, f"seed{'s' if len(seeds) > 1 else ''} {listed}"]))
     opening = methods.pop() if len(methods) == 1 else "descent"
+    if len(optimizers) == 1 and (optimizer := optimizers.pop()) not in ("", PLAIN_DESCENT):
+        opening += f" with {optimizer}" if paths[0].method != "recorded" else ""
     return _capitalized(": ".join(filter(None, [opening, text])))
+
+
+def runs_note(runs: Runs) -> str:
+    first = next(iter(runs))
+    rate = "" if first.learning_rate is None else f" at η = {number(first.learning_rate)}"
+    seed = "" if first.seed is None else f"; seed {first.seed}"
+    return f"{len(runs):,} runs of {runs.steps[-1]:,} updates{rate}{seed}."
 
 
 def _method(landscape: Landscape, path: Any) -> str:
@@ -222,12 +234,15 @@ def _method(landscape: Landscape, path: Any) -> str:
     return method if landscape.shows_ball else method.split(" (")[0]
 
 
-def _rate(track: Track, with_method: bool) -> str:
+def _rate(track: Track, with_method: bool, with_optimizer: bool) -> str:
     path = track.path
     parts = [path.method] if with_method and path.method in _METHODS and path.method not in track.name else []
+    is_named = path.description.lower().split(" ")[-1] in track.name.lower()
+    if with_optimizer and not is_named and path.description != PLAIN_DESCENT:
+        parts.append(f"({path.description})")
     if path.learning_rate is not None and "η" not in track.name:
         parts.append(f"η {'from' if path.scheduled else '='} {number(path.learning_rate)}")
-    return f"{_short(track.name)} {', '.join(parts)}".removeprefix("descent ") if parts else ""
+    return f"{_short(track.name)} {' '.join(parts)}".removeprefix("descent ") if parts else ""
 
 
 def _projection(landscape: Landscape) -> str:

@@ -74,7 +74,7 @@ class _Picture:
                 Contours(grid.x, grid.y, self.heights(grid), levels=levels),
                 *zero_lines(landscape),
                 *(derivatives.downhill(landscape, bare, xlim, ylim) if self.gradients else []),
-                *path_layers(landscape, self.labels),
+                *path_layers(landscape, xlim, ylim, self.labels),
                 *(ball_layers(landscape, grid, xlim, ylim) if self.with_ball else []),
                 *(derivatives.curvature(landscape, bare, grid) if self.curvature else []),
                 *optimum_layers(landscape, self.labels),
@@ -141,26 +141,34 @@ def ball_layers(landscape: Landscape, grid: Surface, xlim: Limits, ylim: Limits)
     return layers
 
 
-def optimum_layers(landscape: Landscape, labels: bool = True) -> list[Layer]:
+def optimum_layers(landscape: Landscape, labels: bool = True, free: bool = True) -> list[Layer]:
     """The solver's answers, and nothing where it found none."""
     layers: list[Layer] = []
-    optimum, free = landscape.optimum, landscape.free_optimum
-    if landscape.is_regularized and optimum.converged:
-        words = wording.coordinates(landscape, optimum.params)
-        layers.append(Point(optimum.params, words if labels else "", kind="ring"))
-    if free.converged:
-        words = wording.free_optimum_name(landscape)
-        if not landscape.is_regularized:
-            words += f"\n{wording.coordinates(landscape, free.params)}"
-        layers.append(Point(free.params, words if labels else "", kind="star"))
-    return layers
+    if landscape.is_regularized and landscape.optimum.converged:
+        words = wording.coordinates(landscape, landscape.optimum.params)
+        words = words if landscape.slice.is_complete else f"slice's minimum\n{words}"
+        layers.append(Point(landscape.optimum.params, words if labels else "", kind="ring"))
+    return layers + (free_optimum_layers(landscape, as_legend=not labels) if free else [])
 
 
-def path_layers(landscape: Landscape, labels: bool = True) -> list[Layer]:
-    if landscape.is_bundle:
-        return [_bundle(landscape)]
+def free_optimum_layers(landscape: Landscape, as_legend: bool) -> list[Layer]:
+    free, name = landscape.free_optimum, wording.free_optimum_name(landscape)
+    if not free.converged:
+        return []
+    if as_legend:
+        return [Point(free.params, kind="star", label=name)]
+    where = "" if landscape.is_regularized else f"\n{wording.coordinates(landscape, free.params)}"
+    return [Point(free.params, name + where, kind="star")]
+
+
+def path_layers(landscape: Landscape, xlim: Limits, ylim: Limits, labels: bool = True) -> list[Layer]:
     starts = list(dict.fromkeys(tuple(track.points[0]) for track in landscape.tracks))
     is_one_place = len(starts) == 1 or (bool(starts) and np.allclose(starts, starts[0], rtol=1e-9, atol=0))
+    if landscape.is_bundle:
+        return [
+            _bundle(landscape, xlim, ylim),
+            *([Point(starts[0], "start", kind="start")] if is_one_place else []),
+        ]
     return [
         *(track.trail(track.points) for track in landscape.tracks),
         *(Point(start, "start" if labels else "", kind="start") for start in starts[:1] if is_one_place),
@@ -168,13 +176,13 @@ def path_layers(landscape: Landscape, labels: bool = True) -> list[Layer]:
     ]
 
 
-def _bundle(landscape: Landscape) -> Layer:
+def _bundle(landscape: Landscape, xlim: Limits, ylim: Limits) -> Layer:
     opacity = float(np.clip(4 / np.sqrt(len(landscape.tracks)), 0.15, 0.7))
     groups = {
         (1, "runs"): [track for track in landscape.tracks if not track.path.diverged],
         (4, "diverge"): [track for track in landscape.tracks if track.path.diverged],
     }
-    (left, right), (bottom, top) = landscape.window
+    (left, right), (bottom, top) = xlim, ylim
 
     def so_far(points: np.ndarray, times: np.ndarray, time: float, diverges: bool) -> np.ndarray:
         line = np.vstack([points[: times.searchsorted(time, "right")], position_at(points, times, time)])

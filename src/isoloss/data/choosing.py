@@ -1,0 +1,31 @@
+"""Cutting any data set down to what a picture can show."""
+
+import numpy as np
+
+from isoloss import checks
+from isoloss.data.dataset import Dataset
+
+
+def strongest(data: Dataset, count: int) -> Dataset:
+    """The `count` features most correlated with the target, in their own order."""
+    if checks.whole_number("count", count) > len(data.feature_names):
+        raise ValueError(f"expected at least {count} features, got {len(data.feature_names)}")
+    strengths = np.abs(data.standardized().X.T @ (data.y - data.y.mean()))
+    return data.select(np.sort(np.argsort(-strengths, kind="stable")[:count]).tolist())
+
+
+def two_classes(data: Dataset) -> Dataset:
+    """The data set itself if its target has two values, else with the target split at its median."""
+    values = np.unique(data.y)
+    if len(values) < 2:
+        raise ValueError(
+            f"two classes need two values in column {data.target_name!r}, got only {values[0]:g}"
+        )
+    if len(values) == 2:
+        return data
+    cut = min(np.median(data.y), values[-2])
+    classes = (f"{data.target_name} ≤ {cut:.3g}", f"{data.target_name} > {cut:.3g}")
+    split = Dataset(
+        data.original_X, data.y > cut, data.feature_names, data.target_name, data.name, classes, data.groups
+    )
+    return split.scaled_like(data)

@@ -1,0 +1,6 @@
+"""A week on optimisation and regularisation. Each lesson is one file here, written as a user could write it."""
+
+from isoloss.lessons._catalog import NAMES, build, source, summary, takes_data
+from isoloss.lessons._pack import pack
+
+__all__ = ["NAMES", "build", "pack", "source", "summary", "takes_data"]

@@ -1,0 +1,90 @@
+"""The lessons in teaching order, and how to get at one."""
+
+import ast
+import difflib
+import importlib
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+
+from isoloss import checks
+
+if TYPE_CHECKING:
+    from isoloss.views.lesson import Lesson
+
+NAMES = (
+    "error-manifold",
+    "loss-functions",
+    "learning-rate",
+    "feature-scaling",
+    "batch-sizes",
+    "minibatch-surface",
+    "optimizers",
+    "local-minima",
+    "diamond-and-circle",
+    "penalty-and-constraint",
+    "norm-balls",
+    "shrinkage",
+    "feature-selection",
+    "normal-equation",
+    "overfitting",
+    "bias-variance",
+    "model-selection",
+    "early-stopping",
+    "weight-decay",
+    "dropout",
+    "logistic",
+    "svm-slack",
+    "priors",
+    "relu-hinge",
+    "network-landscape",
+)
+
+
+def build(
+    name: str, data: Any = None, *, theme: Any = "projector", size: Any = None, seed: int = 0
+) -> "Lesson":
+    """Compute a lesson. One that is about a data set takes your own `Dataset`, in raw units."""
+    from isoloss.data.dataset import Dataset
+
+    if data is not None and not takes_data(name):
+        raise ValueError(f"the lesson {name} is not about a data set, so it takes no table")
+    if data is not None and not isinstance(data, Dataset):
+        raise TypeError(f"data must be a Dataset(X, y) or come from read_table, got {type(data).__name__}")
+    check_style(theme, size, seed)
+    module = importlib.import_module(f"{__package__}.{_module(name)}")
+    lesson = module.lesson(seed=seed) if data is None else module.lesson(data, seed=seed)
+    return lesson.styled(theme=theme, size=size)
+
+
+def check_style(theme: Any, size: Any, seed: int) -> None:
+    from isoloss.draw.theme import resolve_theme
+    from isoloss.views.slide import check_size
+
+    resolve_theme(theme)
+    check_size(size)
+    checks.whole_number("seed", seed, least=0)
+
+
+def source(name: str) -> str:
+    """The lesson's file, which runs by itself."""
+    return (resources.files(__package__) / f"{_module(name)}.py").read_text(encoding="utf-8")
+
+
+# These two read the source, since importing a lesson would import JAX.
+def summary(name: str) -> str:
+    return (ast.get_docstring(ast.parse(source(name))) or "").partition("\n")[0]
+
+
+def takes_data(name: str) -> bool:
+    functions = {
+        node.name: node for node in ast.parse(source(name)).body if isinstance(node, ast.FunctionDef)
+    }
+    return "data" in [argument.arg for argument in functions["lesson"].args.args]
+
+
+def _module(name: str) -> str:
+    if name not in NAMES:
+        nearest = difflib.get_close_matches(str(name), NAMES, n=1)
+        advice = f"did you mean {nearest[0]}?" if nearest else f"the lessons are {', '.join(NAMES)}"
+        raise ValueError(f"there is no lesson {name!r}; {advice}")
+    return name.replace("-", "_")

@@ -1,0 +1,87 @@
+"""An offline page with sliders over slides that are computed beforehand."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from isoloss import checks, progress
+from isoloss.draw import number
+from isoloss.draw.camera import Camera
+from isoloss.draw.theme import own_settings, resolve_theme
+from isoloss.export.page import Control, State, write_page
+from isoloss.results.atomic import PathLike, check_destination
+from isoloss.views.film import FILM_SIZES
+from isoloss.views.slide import Slide
+
+MOST_SLIDERS, MOST_SETTINGS = 3, 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """`slide(*values)` for every combination of the values in `sliders`, a dict from label to values.
+
+    `start` maps a label to the value that the page opens with, by default the first.
+    """
+
+    slide: Callable[..., Slide]
+    sliders: Mapping[str, Sequence[Any]]
+    _: KW_ONLY
+    title: str = ""
+    caption: str = ""
+    start: Mapping[str, Any] | None = None
+    max_bytes: int = 5_000_000
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.sliders, Mapping) or not 1 <= len(self.sliders) <= MOST_SLIDERS:
+            raise ValueError(
+                f"sliders must map 1 to {MOST_SLIDERS} labels to their values, got {self.sliders!r}"
+            )
+        checks.whole_number("the number of settings", self._count, most=MOST_SETTINGS)
+        for label, value in (self.start or {}).items():
+            if value not in list(self.sliders[checks.one_of("a label in start", label, self.sliders)]):
+                raise ValueError(f"start must give one of the values of {label!r}, got {value!r}")
+
+    @property
+    def _count(self) -> int:
+        return math.prod(map(len, self.sliders.values()))
+
+    def save(self, path: PathLike) -> None:
+        """Write an .html file."""
+        destination = check_destination(path, (".html",))
+        opening = {label: values[0] for label, values in self.sliders.items()} | dict(self.start or {})
+        first = self.slide(*opening.values())
+        if not isinstance(first, Slide):
+            raise TypeError(f"slide must return a Slide, as plot does; got {type(first).__name__}")
+        controls = [
+            Control(label, [_shown(value) for value in values], list(values).index(opening[label]))
+            for label, values in self.sliders.items()
+        ]
+
+        def states() -> Iterator[State]:
+            for values in itertools.product(*self.sliders.values()):
+                slide = self.slide(*values)
+                with own_settings():
+                    pixels = Camera(slide.scene(first.size or FILM_SIZES[".html"])).pixels
+                yield State(
+                    pixels,
+                    slide.still_numbers(),
+                    slide.description(),
+                )
+                advance(1)
+
+        with progress.track(f"Drawing {destination.name}", self._count) as advance:
+            write_page(
+                destination,
+                title=self.title or destination.stem,
+                caption=self.caption,
+                controls=controls,
+                states=states(),
+                dark=resolve_theme(first.theme).is_dark,
+                max_bytes=self.max_bytes,
+            )
+
+
+def _shown(value: Any) -> str:
+    return number(value) if isinstance(value, float) else "all" if value is None else str(value)

@@ -1,0 +1,107 @@
+"""Pictures of many runs at once."""
+
+import numpy as np
+
+from isoloss.draw import Cells, Contours, Dots, Layer, Line, Panel, Point, Segments, number
+from isoloss.draw.panel import holding
+from isoloss.draw.ticks import Limits
+from isoloss.results.runs import Runs
+from isoloss.views.landscape import Landscape
+from isoloss.views.panels.contours import plane_panel
+
+MOST_BASINS = 5  # with "elsewhere", as many as the themes have colours for
+SAME_END = 0.02  # of the map's side: runs that end this close have found the same point
+SMALLEST_BASIN = 0.01  # of all runs; fewer than this in one place are still on their way
+
+
+def is_grid_of_starts(runs: object) -> bool:
+    return isinstance(runs, Runs) and list(runs.axes) == ["start"] and len(runs.shape) == 2
+
+
+def basins(landscape: Landscape, runs: Runs) -> Panel:
+    """Each start of an even grid, coloured by where its run ends. Runs that diverge are hatched."""
+    if not is_grid_of_starts(runs):
+        raise ValueError(
+            "basins need runs over a grid of starts alone: descend_many(starts=points[ny, nx, 2])"
+        )
+    starts = runs.axes["start"]
+    ends = landscape.slice.coordinates(runs.final_params)
+    ends = np.where(runs.diverged[..., None], np.nan, ends)
+    if starts[0, 0, 0] == starts[0, -1, 0]:  # made with indexing="ij"
+        starts, ends = starts.swapaxes(0, 1), ends.swapaxes(0, 1)
+    x, y = (np.linspace(axis[0], axis[-1], len(axis)) for axis in (starts[0, :, 0], starts[:, 0, 1]))
+    spans = np.array([np.ptp(x), np.ptp(y)])
+    if not spans.all() or np.any(np.abs(np.stack(np.meshgrid(x, y), -1) - starts) > 1e-5 * spans):
+        raise ValueError("basins need evenly spaced starts, as numpy.meshgrid gives of two numpy.linspace")
+    labels, places = _gather(ends.reshape(-1, 2), spans * SAME_END)
+    names = [
+        f"to ({', '.join(map(number, place))})"
+        for place in np.where(np.abs(places) < 1e-4 * spans, 0, places)
+    ]
+    names += ["elsewhere"] if np.any(labels == len(places)) else []
+    cells = Cells(x, y, labels.reshape(len(y), len(x)), names=names, missing="diverged")
+
+    def in_view(xlim: Limits, ylim: Limits) -> list[Layer | None]:
+        grid = landscape.surface(xlim, ylim)
+        contours = Contours(grid.x, grid.y, grid.values, color="muted")
+        return [cells, contours, *(Point(place, kind="star") for place in places)]
+
+    window = (x.min(), x.max()), (y.min(), y.max())
+    return plane_panel(landscape, in_view, window, False, "Where each start ends").plus(grow=False)
+
+
+def _gather(ends: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A label for each end (NaN if it has none), and the commonest places from left to right."""
+    left = np.isfinite(ends).all(axis=1)
+    labels = np.where(left, np.inf, np.nan)
+    places = []
+    while left.any() and len(places) < MOST_BASINS:
+        _, members, counts = np.unique(
+            np.round(ends[left] / radius), axis=0, return_inverse=True, return_counts=True
+        )
+        place = np.median(ends[left][members.ravel() == counts.argmax()], axis=0)
+        near = left & np.all(np.abs(ends - place) <= radius, axis=1)
+        if near.mean() < SMALLEST_BASIN:
+            break
+        labels[near], left = len(places), left & ~near
+        places.append(place)
+    found = np.reshape(places, (-1, 2))
+    order = np.argsort(found[:, 0])
+    ranks = np.append(np.argsort(order), len(places))
+    known = ~np.isnan(labels)
+    labels[known] = ranks[np.minimum(labels[known], len(places)).astype(int)]
+    return labels, found[order]
+
+
+def rates(runs: Runs) -> Panel:
+    """The final J against the learning rate: a line for each start or seed, under their median."""
+    if not isinstance(runs, Runs) or "learning_rate" not in runs.axes:
+        raise ValueError("the rates panel needs runs from descend_many(learning_rates=...)")
+    axis = list(runs.axes).index("learning_rate") - len(runs.axes)
+    order = np.argsort(runs.axes["learning_rate"])
+    tried = runs.axes["learning_rate"][order]
+    finals = np.moveaxis(np.where(runs.diverged, np.inf, runs.final_values), axis, -1).reshape(
+        -1, len(tried)
+    )[:, order]
+    middle = np.sort(finals, axis=0)[(len(finals) - 1) // 2]
+    shown = finals[np.isfinite(finals)]
+    scale = "log" if shown.size and 0 < shown.min() < shown.max() / 30 else "linear"
+    ylim = holding(shown, scale)
+    layers: list[Layer] = [
+        Line(tried, middle, markers=len(tried) <= 30, label="median run" if len(finals) > 1 else "")
+    ]
+    if len(finals) > 1:
+        layers.append(
+            Segments(
+                [np.column_stack([tried, row]) for row in finals[:: 1 + len(finals) // 100]],
+                color=1,
+                alpha=0.25,
+            )
+        )
+    if np.isinf(middle).any():
+        top = np.geomspace(*ylim, 30)[-2] if scale == "log" else np.linspace(*ylim, 30)[-2]
+        layers.append(Dots(tried[np.isinf(middle)], top, color=4, marker="X", size=10, label="diverges"))
+    title = f"After {runs.steps[-1]:,} updates"
+    return Panel(
+        layers, title=title, xlabel="learning rate η", ylabel="final J", xscale="log", yscale=scale, ylim=ylim
+    )

@@ -1,0 +1,72 @@
+"""What changes with the strength λ: the weights, and the error on held-out rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from isoloss.draw import Band, Layer, Line, Panel, Point, Rule, Segments, Tags, number, text
+from isoloss.draw.panel import holding
+from isoloss.draw.theme import TICK_SIZE
+
+MOST_NAMED = 14
+
+
+def coefficients(
+    strengths: Any,
+    weights: np.ndarray,
+    names: Sequence[str],
+    *,
+    scale: str = "log",
+    xlabel: str = "strength λ",
+) -> Panel:
+    """`weights[k]` against `strengths[k]`, each line named where it is free. The largest get names first."""
+    strengths, weights = np.asarray(strengths, float), np.asarray(weights, float)
+    if weights.shape != (len(strengths), len(names)):
+        raise ValueError(f"weights must have shape {(len(strengths), len(names))}, got {weights.shape}")
+    order = [index for index in np.argsort(strengths) if scale != "log" or strengths[index] > 0]
+    strengths, weights = strengths[order], weights[order]
+    largest_first = np.argsort(-np.abs(weights).max(axis=0), kind="stable")
+    named, others = largest_first[:MOST_NAMED], largest_first[MOST_NAMED:]
+    colors = [int(rank) + 1 for rank in np.argsort(np.argsort(named))]
+    layers: list[Layer] = [Rule(y=0, width=0.9, dash="solid")]
+    lines = [
+        Line(strengths, weights[:, index], color=color, width=2.8)
+        for index, color in zip(named, colors, strict=True)
+    ]
+    layers.append(Segments([np.column_stack([strengths, weights[:, index]]) for index in others]))
+    room = 0.0
+    if np.abs(weights[0]).sum() < np.abs(weights[-1]).sum():  # a growing ball: all lines start from zero
+        for line, index in zip(lines, named[:7], strict=False):
+            line.label = names[index]
+    else:
+        layers.append(Tags(strengths[0], weights[0, named], [names[index] for index in named], colors))
+        room = max(text.width(names[index], TICK_SIZE) for index in named) + 0.2
+    ylim = holding(np.append(weights, 0.0))
+    return Panel(
+        [*layers, *lines],
+        title="Weights",
+        xlabel=xlabel,
+        ylabel="weight",
+        xscale=scale,
+        ylim=ylim,
+        left_room=room,
+    )
+
+
+def validation(scores: Any) -> Panel:
+    """The cross-validated error with one standard error each side, from `selection.cross_validate`."""
+    usable = scores.strengths > 0
+    strengths, mean, spread = (
+        values[usable] for values in (scores.strengths, scores.mean, scores.standard_error)
+    )
+    best = np.argmin(np.abs(strengths - scores.best_strength))
+    layers = [
+        Band(strengths, mean - spread, mean + spread, color=1, label="± one standard error"),
+        Line(strengths, mean, color=1),
+        Rule(
+            x=scores.one_error_strength, label=f"simplest within it: λ = {number(scores.one_error_strength)}"
+        ),
+        Point((strengths[best], mean[best]), f"best: λ = {number(strengths[best])}", kind="ring"),
+    ]
+    return Panel(layers, title="Cross-validation", xlabel="strength λ", ylabel="held-out loss", xscale="log")
