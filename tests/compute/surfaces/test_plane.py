@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from flax import linen, nnx
 from jax.flatten_util import ravel_pytree
-from known import correlated, table_t
+from known import table_t
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.linear_model import lars_path

@@ -50,7 +50,7 @@ def test_hidden_weights_stay_at_the_solution_and_frozen_holds_the_intercept_too(
     assert_allclose(default.evaluate([2, -1])[0], residuals.var() + 0.3 * weights @ weights)
     assert_allclose(frozen.evaluate([2, -1])[1], np.mean((residuals - best.intercept) ** 2))
     assert_allclose(default.params_at([2, -1]).intercept, residuals.mean())
-    assert default.hidden_note == "intercept refitted, 2 other weights held fixed"
+    assert default.hidden_note == "intercept refitted, 2 other weights held at the solution"
     assert not default.is_complete
 
 

@@ -178,7 +178,7 @@ def _level_set(section: Section, heights: Heights, point: np.ndarray) -> tuple[G
 
 def _mixed(section: Section, mix: Any, frame: np.ndarray, memory: int) -> Gauge:
     if mix.l1 == 0 and frame.shape[1] > 3:
-        frame = np.linalg.qr(frame.T, mode="r").T
+        frame = np.transpose(np.linalg.qr(frame.T, mode="r"))
     if frame.shape[1] > FEW_WEIGHTS:
         return penalty_job(section.problem, mix, frame, memory).run
     origin, axes, ones = frame[0, :, None], frame[1:].T.copy(), np.ones(frame.shape[1])

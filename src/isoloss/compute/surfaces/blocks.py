@@ -32,7 +32,7 @@ def core_count() -> int:
 
 
 def on_cpu() -> bool:
-    device = jax.config.jax_default_device or jax.default_backend()
+    device = jax.default_device.value or jax.default_backend()
     return getattr(device, "platform", device) == "cpu"
 
 
@@ -58,12 +58,12 @@ class Job:
         """The results of items `first` to `count` in order, a block at a time."""
         chunks = max(1, min(_BLOCK_WORK // self.work, _BLOCK_NUMBERS // take(0, 1).size) // self.chunk)
         # A user who has chosen a device gets that one alone.
-        if shard and jax.config.jax_default_device is None and jax.device_count() > 1:
+        if shard and jax.default_device.value is None and jax.device_count() > 1:
             return self._across_devices(take, first, count, chunks)
         return self._across_threads(take, first, count, chunks)
 
     def _across_threads(self, take: Take, first: int, count: int, chunks: int) -> Iterator[np.ndarray]:
-        device, arguments = jax.config.jax_default_device, self._on_device
+        device, arguments = jax.default_device.value, self._on_device
 
         def compute(start: int, stop: int) -> np.ndarray:
             # JAX's settings belong to a thread.
@@ -105,8 +105,8 @@ class Job:
             hands = self._padded(items, chunks * mesh.size).reshape(chunks, mesh.size, self.chunk, -1)
             used = np.int32(-(-len(items) // (self.chunk * mesh.size)))
             with precision.precision_of(self.like):
-                hands = place(hands.swapaxes(0, 1), "items")
-                gathered = sharded(self.kernel, mesh)(arguments, hands, place(used))
+                dealt = place(hands.swapaxes(0, 1), "items")
+                gathered = sharded(self.kernel, mesh)(arguments, dealt, place(used))
             results = np.asarray(gathered.addressable_data(0)).swapaxes(0, 1)
             yield results.reshape(-1, *results.shape[3:])[: len(items)]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.extend
+import jax.numpy as jnp
 import numpy as np
 
 from isoloss import checks
@@ -21,9 +22,10 @@ _UNITS = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gi
 # On a CPU, chunks that stay in a core's cache are several times faster than large ones.
 _CACHE_BYTES = 2**21
 # More points than this at once gain nothing on a CPU, and are wasted on a call that asks for one.
-_MOST_POINTS = {True: 64, False: 4096}
+_MOST_CPU_POINTS, _MOST_ACCELERATOR_POINTS = 64, 4096
 # Rows that a loss is tried on, whole and in two parts, to see whether it is a mean over rows.
 _TRIAL_ROWS = 12
+_NUDGE = 0.01
 
 
 def in_bytes(memory: float | str | None) -> int:
@@ -38,12 +40,12 @@ def in_bytes(memory: float | str | None) -> int:
 
 
 def share_out(point_bytes: int, memory: int) -> tuple[int, int]:
-    """The points in a chunk, and the threads that each work on one."""
+    """The points in a chunk, which every host must agree on, and the threads that each work on one."""
     on_cpu = blocks.on_cpu()
-    threads = max(1, min(blocks.core_count(), memory // point_bytes)) if on_cpu else 1
-    room = min(memory // threads, _CACHE_BYTES) if on_cpu else memory
-    points = min(max(1, room // point_bytes), _MOST_POINTS[on_cpu])
-    return 2 ** int(math.log2(points)), threads
+    room = min(memory // 2, _CACHE_BYTES) if on_cpu else memory
+    most = _MOST_CPU_POINTS if on_cpu else _MOST_ACCELERATOR_POINTS
+    points = 2 ** int(math.log2(np.clip(room // point_bytes, 1, most)))
+    return points, max(1, min(blocks.core_count(), memory // (points * point_bytes))) if on_cpu else 1
 
 
 @dataclass(frozen=True)
@@ -113,16 +115,10 @@ def _is_mean_over_rows(problem: Problem) -> bool:
 @jax.jit
 def _whole_and_parts(problem: Problem, chosen: jax.Array) -> tuple[jax.Array, jax.Array]:
     # Away from `params`, which may be all zeros, where every row gets the same prediction.
-    random = np.random.default_rng(0)
-    params = jax.tree.map(
-        lambda leaf: (
-            leaf
-            + (0.01 * jax.numpy.sin(random.normal() * jax.numpy.arange(1, leaf.size + 1)))
-            .reshape(leaf.shape)
-            .astype(leaf.dtype)
-        ),
-        problem.params,
-    )
+    def nudged(leaf: jax.Array) -> jax.Array:
+        return leaf + (_NUDGE * jnp.sin(1.0 + jnp.arange(leaf.size))).reshape(leaf.shape).astype(leaf.dtype)
+
+    params = jax.tree.map(nudged, problem.params)
 
     def loss(rows: jax.Array) -> jax.Array:
         return problem.loss(params, jax.tree.map(lambda leaf: leaf[rows], problem.data))

@@ -16,10 +16,11 @@ from isoloss.results import atomic
 SECONDS_BETWEEN_SAVES = 2.0
 _LEAST_WORK_PER_SAVE = 20
 _FORMAT = "isoloss checkpoint 1"
+_FAULTS = {1: "the checkpoint of another problem, plane or grid", 2: "not a whole checkpoint of a surface"}
 
 
 class Checkpoint:
-    """Holds `cells[2, n]`, the J and loss of a grid's first cells, and a digest of all that they depend on."""
+    """Holds `cells[2, n]`, the J and loss of a grid's first cells, and a digest of what they depend on."""
 
     def __init__(self, path: atomic.PathLike, section: Section, x: np.ndarray, y: np.ndarray) -> None:
         self._path = atomic.check_destination(path, (".npz",))
@@ -27,17 +28,25 @@ class Checkpoint:
         self._due = 0.0
 
     def load(self) -> np.ndarray:
-        cells = self._read() if self._path.exists() else np.zeros((2, 0))
-        if jax.process_count() > 1:
-            from jax.experimental import multihost_utils
-
-            # Every host must resume from the same cell, whether or not it sees the first one's disk.
-            shape = multihost_utils.broadcast_one_to_all(np.array([cells.shape[1], cells.itemsize], np.int32))
-            raw = cells.view(np.uint8) if jax.process_index() == 0 else np.zeros((2, shape.prod()), np.uint8)
-            if shape[0] == 0:
-                return np.zeros((2, 0))
-            cells = np.array(multihost_utils.broadcast_one_to_all(raw), np.uint8).view(f"f{shape[1]}")
-        return cells
+        """The cells that the first host finds, so that all resume from the same one, or all refuse."""
+        cells, fault = np.zeros((2, 0)), 0
+        if jax.process_index() == 0 and self._path.exists():
+            try:
+                with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+                    is_ours = str(saved["format"]) == _FORMAT and str(saved["digest"]) == self._digest
+                    cells, fault = (np.ascontiguousarray(saved["cells"]), 0) if is_ours else (cells, 1)
+            except (zipfile.BadZipFile, KeyError, ValueError, EOFError):
+                fault = 2
+        fault, count, item_bytes = _from_first_host(
+            np.array([fault, cells.shape[1], cells.itemsize], np.int32)
+        )
+        if fault:
+            raise ValueError(f"{self._path} is {_FAULTS[fault]}; delete it or choose another path")
+        if count == 0:
+            return cells
+        # As bytes, which no device rounds.
+        raw = cells.view(np.uint8) if cells.size else np.zeros((2, count * item_bytes), np.uint8)
+        return _from_first_host(raw).view(f"f{item_bytes}")
 
     def save(self, cells: np.ndarray, *, if_due: bool = False) -> None:
         began = time.monotonic()
@@ -47,21 +56,13 @@ class Checkpoint:
             np.savez(file, format=_FORMAT, digest=self._digest, cells=cells)
         self._due = began + max(SECONDS_BETWEEN_SAVES, _LEAST_WORK_PER_SAVE * (time.monotonic() - began))
 
-    def _read(self) -> np.ndarray:
-        try:
-            with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
-                is_ours = str(saved["format"]) == _FORMAT and str(saved["digest"]) == self._digest
-                cells = saved["cells"]
-        except (zipfile.BadZipFile, KeyError, ValueError, EOFError):
-            raise ValueError(
-                f"{self._path} is not a whole checkpoint of a surface; delete it or choose another path"
-            ) from None
-        if not is_ours:
-            raise ValueError(
-                f"{self._path} is the checkpoint of another problem, plane or grid; "
-                "delete it or choose another path"
-            )
-        return np.ascontiguousarray(cells)
+
+def _from_first_host(array: np.ndarray) -> np.ndarray:
+    if jax.process_count() == 1:
+        return array
+    from jax.experimental import multihost_utils
+
+    return np.array(multihost_utils.broadcast_one_to_all(array), array.dtype)
 
 
 def _digest(section: Section, x: np.ndarray, y: np.ndarray) -> str:

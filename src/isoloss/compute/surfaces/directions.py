@@ -9,6 +9,7 @@ from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import L1, as_norm_mix
 from isoloss.objective.problem import Problem
 from isoloss.objective.pytrees import PyTree
+from isoloss.results.solution import Solution
 
 # A direction shorter than this share of the other, once that is taken out, is rounding error.
 _NEGLIGIBLE = 1e-10
@@ -113,6 +114,8 @@ def _first_to_enter(problem: LinearProblem) -> np.ndarray:
 
 def center(problem: Problem, params: PyTree = None) -> PyTree:
     """Where a plane is anchored: `params`, else a linear model's solution, else the problem's own."""
+    if isinstance(params, Solution):
+        return params.params
     if params is not None:
         return problem.like_params(params, "params")
     return solvers.solve(problem).params if isinstance(problem, LinearProblem) else problem.params

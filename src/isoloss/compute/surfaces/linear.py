@@ -58,7 +58,7 @@ class LinearHeights(Heights):
         return "newton" if is_convex(self.problem) else "scan"
 
     def _with_shifts(self, points: np.ndarray) -> np.ndarray:
-        """Points with a third column: the shift of the intercept, where that is known before the kernel runs."""
+        """Points with a third column: the shift of the intercept, where NumPy finds it."""
         shifts = np.zeros(len(points))
         if self._search == "order":
             targets = self.problem.data.y

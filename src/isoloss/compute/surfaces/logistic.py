@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from isoloss.compute.surfaces import budget
+from isoloss.compute.surfaces import blocks, budget
 from isoloss.compute.surfaces.blocks import Job
 from isoloss.compute.surfaces.heights import Pair
 from isoloss.compute.surfaces.linear import LinearHeights
@@ -20,7 +20,7 @@ _TILE_LINES = 32
 _TILE_COLUMNS = 16
 # With fewer cells × rows than this, the general path is done before a second kernel would be compiled.
 LEAST_WORK = 2**23
-# Newton steps move the intercept by at most 1, which always lowers this loss. Slower cells go the general way.
+# Newton steps move the intercept by at most 1, which always lowers this loss. Slow cells go the general way.
 _MOST_STEPS = 24
 
 
@@ -29,7 +29,9 @@ class LogisticHeights(LinearHeights):
 
     def grid(self, x: np.ndarray, y: np.ndarray, first: int) -> Iterator[Pair]:
         signs = self.problem.data.y
-        if x.size * y.size * len(signs) < LEAST_WORK or y.size < _TILE_LINES // 2:
+        is_small = x.size * y.size * len(signs) < LEAST_WORK or y.size < _TILE_LINES // 2
+        # Tiles go line by line, which would leave an accelerator idle.
+        if is_small or not blocks.on_cpu():
             yield from super().grid(x, y, first)
             return
         most_columns, threads = budget.share_out(8 * len(signs), self.memory // 4)

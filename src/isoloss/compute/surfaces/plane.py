@@ -7,10 +7,12 @@ import jax
 import numpy as np
 
 from isoloss import checks
+from isoloss.compute import solvers
 from isoloss.compute.surfaces import directions, vectors
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem, require_problem
 from isoloss.objective.pytrees import PyTree, trainable
+from isoloss.results.solution import Solution
 from isoloss.results.trajectory import Trajectory
 
 Window = tuple[tuple[float, float], tuple[float, float]]
@@ -25,7 +27,8 @@ _COLLINEAR = 1e-6
 class Plane:
     """The parameters origin + x·u + y·v, each a pytree like the problem's `params`.
 
-    `window` is the (xlim, ylim) to show when none is asked for.
+    `window` is the (xlim, ylim) to show when none is asked for. `is_at_solution` tells captions where the
+    parameters outside the plane are held.
     """
 
     origin: PyTree
@@ -35,6 +38,7 @@ class Plane:
     x_name: str = ""
     y_name: str = ""
     window: Window | None = None
+    is_at_solution: bool = False
 
     def at(self, x: Any, y: Any) -> PyTree:
         """The parameters at one point, which may be traced."""
@@ -49,8 +53,8 @@ class Plane:
         """The plane whose coordinates are the values of two parameters.
 
         Each is a feature's name, "intercept", an index from 0 into the flattened parameters, or a key
-        path such as "dense/kernel[0, 1]" or ("dense", "kernel", 0, 1). The others stay at `params`: by
-        default a linear model's solution, or the problem's own.
+        path such as "dense/kernel[0, 1]" or ("dense", "kernel", 0, 1). The others stay at `params`, which
+        may be a `Solution`: by default a linear model's solution, or the problem's own.
         """
         _require_two_parameters(problem)
         entries = [vectors.entry_index(problem, entry) for entry in (x, y)]
@@ -62,7 +66,9 @@ class Plane:
         axes = np.zeros((2, origin.size))
         axes[[0, 1], entries] = 1
         x_name, y_name = (vectors.entry_name(problem, entry) for entry in entries)
-        return cls._from_vectors(problem.params, origin, *axes, x_name=x_name, y_name=y_name)
+        is_solved = isinstance(params, Solution) or (params is None and isinstance(problem, LinearProblem))
+        labels = {"x_name": x_name, "y_name": y_name, "is_at_solution": is_solved}
+        return cls._from_vectors(problem.params, origin, *axes, **labels)
 
     @classmethod
     def largest_weights(cls, problem: Problem, *, params: PyTree = None) -> "Plane":
@@ -71,8 +77,8 @@ class Plane:
             raise TypeError(f"largest_weights needs a linear model, got {problem!r}; use Plane.of")
         if problem.params.weights.size <= 2:
             return cls.default(problem, params=params)
-        params = directions.center(problem, params)
-        x, y = directions.largest_weights(problem, params)
+        params = solvers.solve(problem) if params is None else params
+        x, y = directions.largest_weights(problem, directions.center(problem, params))
         return cls.of(problem, x, y, params=params)
 
     @classmethod

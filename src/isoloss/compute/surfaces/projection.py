@@ -8,6 +8,7 @@ import numpy as np
 from isoloss.compute.surfaces import vectors
 from isoloss.compute.surfaces.heights import Heights
 from isoloss.compute.surfaces.section import Section
+from isoloss.compute.surfaces.stacked import objective_at
 from isoloss.results.trajectory import Trajectory
 
 # Numbers of a path that are flattened at once.
@@ -22,7 +23,7 @@ _SOLVER_ACCURACY = 1e-7
 class Projection:
     """Each record's nearest point of the plane, and its `distance` from the parameters drawn there.
 
-    `values` is the record's true J, and `plane_values` what the surface shows beneath it.
+    `values` is its true J in the slice's problem, and `plane_values` what the surface shows beneath it.
     `variance_explained` is the share of the path's variance that lies along the plane. A refitted
     intercept counts neither there nor in `leaves_plane`: if it differs, the path `lags_intercept`.
     """
@@ -58,9 +59,9 @@ def project(section: Section, heights: Heights, path: Trajectory) -> Projection:
         flat = vectors.flatten(part, (len(part[0]),))
         points.append(section.coordinates(flat))
         drawn = heights.vectors_at(points[-1])
-        gaps, sizes = np.abs(flat - drawn), np.maximum(np.abs(flat), np.abs(drawn))
+        gaps, sizes = np.abs(flat - drawn), np.maximum(np.abs(flat), np.abs(section.frame[0]))
         distances.append(np.hypot.reduce(gaps, axis=1))
-        leaves_plane |= bool((gaps[:, counted].max(axis=1) > tolerance * sizes[:, counted].max()).any())
+        leaves_plane |= bool((gaps[:, counted].max(axis=1) > tolerance * sizes[:, counted].max(axis=1)).any())
         lags |= section.refits_only_intercept and bool((gaps[:, -1] > tolerance * sizes.max(axis=1)).any())
         moves = (flat / unit - first / unit)[:, counted]
         sums[counted] += moves.sum(axis=0)
@@ -72,7 +73,7 @@ def project(section: Section, heights: Heights, path: Trajectory) -> Projection:
     return Projection(
         points=on_plane,
         distance=np.concatenate(distances),
-        values=np.asarray(path.values),
+        values=objective_at(section.problem, params, memory=heights.memory),
         plane_values=heights.at(on_plane)[0],
         variance_explained=float(min(along / total, 1)) if total > 0 else 1.0,
         leaves_plane=leaves_plane,

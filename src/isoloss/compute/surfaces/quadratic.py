@@ -94,7 +94,7 @@ def squared_losses(problem: LinearProblem, flat: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore", invalid="ignore"):
         for start in range(0, len(y), step):
             part = np.column_stack([X[start : start + step] - means, y[start : start + step] - y.mean()])
-            part = np.linalg.qr(part, mode="r") if is_worth_factorizing else part
+            part = np.asarray(np.linalg.qr(part, mode="r")) if is_worth_factorizing else part
             for first in range(0, len(flat), count := max(_PART_NUMBERS // len(part), 1)):
                 residuals = weights[first : first + count] @ part[:, :-1].T - part[:, -1]
                 loss[first : first + count] += np.einsum("ij,ij->i", residuals, residuals)

@@ -21,7 +21,7 @@ def has_builtin_ball(problem: Problem) -> bool:
 
 
 def radius_left(ball: L1Ball | L2Ball, held: np.ndarray) -> np.ndarray:
-    """What the weights `held[..., k]` leave of a ball's radius for the others, or 0 if they are outside it."""
+    """What the weights `held[..., k]` leave of a ball's radius for the others, or 0 if they exceed it."""
     power = 1 if isinstance(ball, L1Ball) else 2
     return np.maximum(ball.radius**power - np.sum(np.abs(held) ** power, axis=-1), 0) ** (1 / power)
 

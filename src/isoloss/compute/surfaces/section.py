@@ -29,7 +29,7 @@ class Section:
             raise ValueError("the plane's origin and directions must be finite, got NaN or infinity")
         count = vectors.parameter_count(problem)
         frame[:, count:] = 0
-        refitted = ~frame[1:].any(axis=0)
+        refitted = (frame[1] == 0) & (frame[2] == 0)
         if hidden == "refit" and (~refitted).sum() > np.linalg.matrix_rank(_unit_rows(frame[1:])):
             raise ValueError(
                 'hidden="refit" needs axes that are single parameters, as Plane.of gives; '
@@ -51,7 +51,7 @@ class Section:
 
     @cached_property
     def moved(self) -> np.ndarray:
-        return self.frame[1:].any(axis=0)
+        return (self.frame[1] != 0) | (self.frame[2] != 0)
 
     @cached_property
     def entries(self) -> tuple[int | None, int | None]:
@@ -81,7 +81,7 @@ class Section:
 
     @cached_property
     def refits_only_intercept(self) -> bool:
-        return isinstance(self.problem, LinearProblem) and self.refitted.any() and not self.refits_weights
+        return isinstance(self.problem, LinearProblem) and bool(self.refitted[-1]) and not self.refits_weights
 
     @cached_property
     def held(self) -> int:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from isoloss import checks
 from isoloss.compute import solvers
-from isoloss.compute.surfaces import ball, budget, grids, minimum, projection, vectors, window
+from isoloss.compute.surfaces import budget, grids, minimum, projection, vectors, window
+from isoloss.compute.surfaces.ball import CrossSection, Region, cross_section
 from isoloss.compute.surfaces.checkpoint import Checkpoint
 from isoloss.compute.surfaces.heights import Heights
 from isoloss.compute.surfaces.plane import Plane, Window, shaped_for
@@ -82,13 +83,13 @@ class Slice:
             return ""
         if not isinstance(problem, LinearProblem):
             return f"other parameters {'refitted' if section.refitted.any() else 'held fixed'}"
-        notes = []
+        notes, held = [], "held at the solution" if self.plane.is_at_solution else "held fixed"
         if problem.has_intercept and not section.moved[-1]:
-            notes.append("intercept refitted" if section.refitted[-1] else "intercept held fixed")
+            notes.append("intercept refitted" if section.refitted[-1] else f"intercept {held}")
         others = section.held + int(section.refitted.sum()) - len(notes)
         if others:
             kind = "direction" if None in section.entries else "weight"
-            fate = "refitted" if section.refits_weights else "held fixed"
+            fate = "refitted" if section.refits_weights else held
             notes.append(f"{others:,} other {kind}{'s' * (others > 1)} {fate}")
         return ", ".join(notes)
 
@@ -147,12 +148,14 @@ class Slice:
         return projection.project(self._section, self._heights, trajectory)
 
     def window(self, points: ArrayLike = (), margin: float = 0.08) -> Window:
-        """(xlim, ylim) that hold the ball, the contour that touches it, both optima and the finite `points`."""
+        """(xlim, ylim) that hold the ball, the touching contour, both optima and the finite `points`."""
         flat = _as_points(points)[0]
         margin = checks.real_number("margin", margin, least=0)
-        return window.automatic(self, self._section, flat[np.isfinite(flat).all(axis=1)], margin)
+        return window.automatic(
+            self, self._section, lambda: self._cross_section, flat[np.isfinite(flat).all(axis=1)], margin
+        )
 
-    def ball(self, xlim: tuple[float, float], ylim: tuple[float, float]) -> ball.Region | None:
+    def ball(self, xlim: tuple[float, float], ylim: tuple[float, float]) -> Region | None:
         """The constraint's ball, or the penalty's level set through the minimum, as this plane cuts it."""
         limits = checks.interval("xlim", xlim), checks.interval("ylim", ylim)
         return None if self._cross_section is None else self._cross_section.region(limits)
@@ -162,8 +165,8 @@ class Slice:
         return heights_of(self._section, self._memory)
 
     @cached_property
-    def _cross_section(self) -> "ball.CrossSection | None":
-        return ball.cross_section(self._section, self._heights, lambda: self.minimum().params)
+    def _cross_section(self) -> CrossSection | None:
+        return cross_section(self._section, self._heights, lambda: self.minimum().params)
 
     def _solved(self) -> Solution:
         if self._solution is None:
@@ -176,7 +179,7 @@ class Slice:
             (hidden is None and problem.params.weights.size > 2)
             or (hidden == "frozen" and vectors.parameter_count(problem) > 2)
         )
-        return Plane.default(problem, params=self._solved().params if holds_some else problem.params)
+        return Plane.default(problem, params=self._solved() if holds_some else problem.params)
 
 
 def surface(

@@ -26,14 +26,16 @@ def unflatten(vectors: Any, like: PyTree) -> PyTree:
     """The inverse of `flatten`, with the shapes and dtypes of `like`. `vectors` may be traced."""
     leaves, structure = jax.tree.flatten(like)
     ends = np.cumsum([leaf.size for leaf in leaves])
-    return structure.unflatten(
+    parts = [
         vectors[..., end - leaf.size : end].reshape(vectors.shape[:-1] + leaf.shape).astype(leaf.dtype)
         for leaf, end in zip(leaves, ends, strict=True)
-    )
+    ]
+    return jax.tree.unflatten(structure, parts)
 
 
 def stacked_like(problem: Problem, params: PyTree, name: str) -> tuple[PyTree, tuple[int, ...]]:
     """Check `params`, whose leaves may share leading axes, and return it as NumPy with those axes' shape."""
+    structure: Any
     own, structure = jax.tree.flatten(problem.params)
     try:
         leaves = [np.asarray(leaf) for leaf in structure.flatten_up_to(trainable(params))]

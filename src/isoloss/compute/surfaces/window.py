@@ -1,10 +1,12 @@
 """The part of a plane that is worth showing."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isoloss.compute.surfaces import rays, vectors
+from isoloss.compute.surfaces.ball import CrossSection
 from isoloss.compute.surfaces.plane import Window
 from isoloss.compute.surfaces.section import Section
 from isoloss.objective.linear import LinearProblem
@@ -12,10 +14,12 @@ from isoloss.objective.linear import LinearProblem
 if TYPE_CHECKING:
     from isoloss.compute.surfaces.slice import Slice
 
-# A contour this many times longer than all else in view is a valley, and showing it whole would hide the rest.
+# A contour this many times longer than all else in view is a valley: shown whole, it hides the rest.
 _LONGEST_CONTOUR = 25
-# Rays and bisections that find a contour's extent to about 0.3%, well within any margin.
-_RAYS, _STEPS = 48, 14
+# Rays and bisections that find a contour's extent to about 0.5%, well within any margin.
+_RAYS, _STEPS = 48, 11
+# Rays look for a contour between these multiples of the distance at which it touches the ball.
+_NEAREST, _FARTHEST = 1 / 32, 4.0 * _LONGEST_CONTOUR
 # Neither side of a window is less than this share of the other, each measured in its natural unit.
 _SLIMMEST = 0.6
 # A classifier's loss has flattened out once its scores are this large.
@@ -26,7 +30,13 @@ _COLLINEAR = 1e-6
 _FINEST = 1e-9
 
 
-def automatic(view: "Slice", section: Section, points: np.ndarray, margin: float) -> Window:
+def automatic(
+    view: "Slice",
+    section: Section,
+    find_ball: Callable[[], CrossSection | None],
+    points: np.ndarray,
+    margin: float,
+) -> Window:
     problem, preset = section.problem, view.plane.window
     is_linear = isinstance(problem, LinearProblem)
     if preset is None and not is_linear and None in section.entries and section.held > 0:
@@ -34,7 +44,11 @@ def automatic(view: "Slice", section: Section, points: np.ndarray, margin: float
     if preset is not None and not is_linear:
         return _extended(np.array(preset, np.float64).T, points, margin)
     metric, units, typical = _natural_scales(section)
-    sights = _sights(view, section, metric, units, typical)
+    ball = find_ball()
+    if ball is not None and ball.along is None and np.all((ball.lengths > 0) & np.isfinite(ball.lengths)):
+        # A ball is drawn with equal scales, whatever the features' units.
+        units = np.full(2, units.min())
+    sights = _sights(view, section, ball, metric, units, typical)
     sights = np.vstack([sights, points, *([] if preset is None else [np.transpose(preset)])])
     low, high = sights.min(axis=0), sights.max(axis=0)
     middle, half = low / 2 + high / 2, high / 2 - low / 2
@@ -44,10 +58,15 @@ def automatic(view: "Slice", section: Section, points: np.ndarray, margin: float
 
 
 def _sights(
-    view: "Slice", section: Section, metric: np.ndarray, units: np.ndarray, typical: float
+    view: "Slice",
+    section: Section,
+    ball: CrossSection | None,
+    metric: np.ndarray,
+    units: np.ndarray,
+    typical: float,
 ) -> np.ndarray:
     """Points that span all that there is to see."""
-    problem, ball = section.problem, view._cross_section
+    problem = section.problem
     is_linear = isinstance(problem, LinearProblem)
     start = np.zeros(2) if is_linear else section.coordinates(vectors.flatten(problem.params))
     lowest, free = view.minimum(), view.minimum(free=True)
@@ -79,19 +98,21 @@ def _contour(view: "Slice", center: np.ndarray, touch: np.ndarray, metric: np.nd
     """Points on the loss's contour through `touch`; very distant ones where it does not close."""
     level = view.evaluate(touch[None])[1][0]
     directions = rays.compass(_RAYS) @ metric.T * np.linalg.norm(np.linalg.solve(metric, touch - center))
-    longest = 100.0 * _LONGEST_CONTOUR
-    for _ in range(3):
-        lengths = rays.reach(
-            lambda points: view.evaluate(points)[1] <= level, center, directions, 1e-4, longest, _STEPS
-        )
-        offsets = np.minimum(lengths, longest)[:, None] * directions
-        if lengths.max() <= 2 * lengths.min() or np.isinf(lengths).any() or not lengths.all():
-            break
+
+    def inside(points: np.ndarray) -> np.ndarray:
+        return view.evaluate(points)[1] <= level
+
+    def rim(center: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        lengths = np.minimum(rays.reach(inside, center, directions, _NEAREST, _FARTHEST, _STEPS), _FARTHEST)
+        return center + lengths[:, None] * directions, lengths
+
+    points, lengths = rim(center, directions)
+    if 0 < 2 * lengths.min() < lengths.max() < _FARTHEST:
         # Rays miss the tips of a long contour, so go round again in coordinates that make it rounder.
-        center = center + offsets.mean(axis=0)
-        offsets -= offsets.mean(axis=0)
-        directions = rays.compass(_RAYS) @ np.linalg.qr(offsets / np.sqrt(_RAYS / 2), mode="r")
-    return np.vstack([touch, center + offsets])
+        center = points.mean(axis=0)
+        shape = np.linalg.qr((points - center) / np.sqrt(_RAYS / 2), mode="r")
+        points = rim(center, rays.compass(_RAYS) @ shape)[0]
+    return np.vstack([touch, points])
 
 
 def _natural_scales(section: Section) -> tuple[np.ndarray, np.ndarray, float]:
