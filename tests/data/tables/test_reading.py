@@ -25,6 +25,7 @@ def cells(data):
         "My data\n\nx,y\n1.5,-2\n\n   \n3,4\n5,7\n,\n\nSource: a book\n",
         "Export,,\nRows,3,\n,,\nx,y,\n1.5,-2,\n3,4,\n5,7,\n",
         "x,y\n(m),[kg]\n1.5,−2\n# a comment\n３,4\n5,+7.0e0",
+        "note,x,y\n" + "a\0,1.5,-2\n" + ("b" * 200 + ",3,4\n") + "c,5,7\n",
         "sep=;\nx;y\n1,5;-2\n3;4\n5;7\n",
         "# x y\n1.5e+00 -2.0e+00\n3.0e+00 4.0e+00\n5.0e+00 7.0e+00\n",
         "Data:   x    y\n   1.5  -2\n     3\t4\n     5   7  \n      \n",
@@ -196,6 +197,15 @@ def test_a_third_class_is_found_by_its_line(read):
 def test_a_fault_far_down_a_long_file(read, last_line, message):
     with pytest.raises(ValueError, match=message):
         read("n,x,y\n" + "a,1.5,2.25\n" * 120_000 + last_line + "\nb,1,1\n")
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,"])
+def test_gaps_and_padding_that_begin_far_down(read, separator, mark):
+    rows = [[f"{index}{mark}5", f"{index % 7}"] for index in range(300_000)]
+    rows[110_000][0], rows[210_000][0], rows[290_000][0] = "", "NA", f" 290000{mark}5 "
+    data = read("\n".join(map(separator.join, [["x", "y"], *rows])))
+    assert np.array_equal(data.X[:, 0], np.delete(np.arange(300_000), [110_000, 210_000]) + 0.5)
+    assert "lines 110002, 210002" in data.notes[-1]
 
 
 def test_a_first_accent_far_down_a_windows_file(read):

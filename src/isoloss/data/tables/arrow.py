@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells: TypeAlias = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray | pa.Array
 
 
 def to_numpy(values: Any, dtype: type) -> np.ndarray:
@@ -16,10 +16,9 @@ def to_numpy(values: Any, dtype: type) -> np.ndarray:
     converted = pc.cast(values, pa.from_numpy_dtype(stored))
     parts = [
         np.frombuffer(chunk.buffers()[1], stored, len(chunk), chunk.offset * stored.itemsize)
-        for chunk in getattr(converted, "chunks", [converted])
-        if len(chunk)
+        for chunk in _chunks(converted)
     ]
-    return np.concatenate([np.empty(0, stored), *parts]).view(dtype)
+    return (parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, stored), *parts])).view(dtype)
 
 
 def from_numpy(values: np.ndarray) -> pa.Array:
@@ -40,8 +39,8 @@ def distinct(cells: Cells) -> tuple[list[str], np.ndarray]:
 
 
 def may_hold(cells: Cells, *fragments: bytes) -> bool:
-    """A quick look for lower-case fragments in all the cells run together, to spare a search of each."""
-    stored = (chunk.buffers()[2].to_pybytes().lower() for chunk in cells.chunks if chunk.buffers()[2])
+    """A quick look for fragments in all the cells run together, to spare a search of each."""
+    stored = (chunk.buffers()[2].to_pybytes() for chunk in _chunks(cells) if chunk.buffers()[2])
     return any(fragment in text for text in stored for fragment in fragments)
 
 
@@ -52,3 +51,7 @@ def texts_at(cells: Cells, rows: np.ndarray) -> list[str]:
         [cells[row].as_py() for row in rows.tolist()] if few else cells.take(from_numpy(rows)).to_pylist()
     )
     return [text.strip() for text in picked]
+
+
+def _chunks(values: Cells) -> list[pa.Array]:
+    return [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]

@@ -4,7 +4,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pyarrow as pa
 
 from isoloss.data.arrays import coding_note
 from isoloss.data.dataset import Dataset
@@ -35,7 +34,7 @@ def parsed_columns(grid: Grid, header: list[str] | None, decimal: str | None) ->
         for name, cells, sample in zip(_names(header, len(samples)), grid.columns, samples, strict=True)
     ]
     # Threads gain only where a column outweighs the cost of handing it over.
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with ThreadPoolExecutor() as pool:
         list((pool.map if count > _SAMPLED_CELLS else map)(Column.parse, columns))
     return columns
 

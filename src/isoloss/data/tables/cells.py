@@ -71,7 +71,9 @@ def needs_other_mark(cell: str, mark: str) -> bool:
 def decimal_mark(sample: Iterable[str]) -> DecimalMark:
     """The mark that these cells prove, by numbers that can be read in only one way."""
     marked = [cell for cell in set(sample) if "," in cell or "." in cell]
-    points, commas = (sum(needs_other_mark(cell, other) for cell in marked) for other in ",.")
+    commas = sum(needs_other_mark(cell, ".") for cell in marked if "," in cell or cell.count(".") > 1)
+    count = sum if commas else any  # without a rival, one proof is enough
+    points = count(needs_other_mark(cell, ",") for cell in marked)
     return DecimalMark(
         "," if commas > points else ".", "table" if bool(points) != bool(commas) else "default"
     )

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +17,8 @@ from isoloss.data.tables import cells as grammar
 from isoloss.data.tables.layout import SEPARATOR_HINT
 
 DECIMAL_HINT = "say which is the decimal mark with decimal='.' or ',' (--decimal)"
-_PADDING_ROWS = 20  # a column with no padding in these most likely has none
 _COMMON_GAPS = arrow.from_strings([*grammar.MISSING_NUMBER, *map(str.upper, grammar.MISSING_NUMBER)])
+_Masked: TypeAlias = tuple[arrow.Cells, arrow.Cells | None]  # cells, and which are not gaps
 
 
 class Column:
@@ -46,10 +46,8 @@ class Column:
             return
         # Most columns hold only plain numbers and gaps, and need no look at each cell's form.
         if self.decimal.mark == "." or not arrow.may_hold(self.cells, b"."):
-            is_padded = any(text != text.strip() for text in self.cells[:_PADDING_ROWS].to_pylist())
-            cells = pc.ascii_trim_whitespace(self.cells) if is_padded else self.cells
             with suppress(pa.ArrowInvalid):
-                self.values = self._plain_numbers(cells, pc.invert(pc.is_in(cells, _COMMON_GAPS)))
+                self.values = self._parse_usual()
         words = self._parse_unusual() if not self.values.size else 0
         numbers = len(self.values) - np.count_nonzero(np.isnan(self.values)) + len(self.word_rows) - words
         self.kind = "text" if words > numbers else "numbers" if numbers else "empty"
@@ -100,13 +98,28 @@ class Column:
         column = self.name if re.fullmatch(r"column \d+", self.name) else f"column {self.name!r}"
         return ValueError(f"line {self.lines[row]}, {column}: {problem}")
 
-    def _plain_numbers(self, cells: arrow.Cells, is_plain: arrow.Cells) -> np.ndarray:
+    def _plain_numbers(self, cells: arrow.Cells, is_plain: arrow.Cells | None) -> np.ndarray:
         if self.decimal.mark != ".":
             cells = pc.replace_substring(cells, self.decimal.mark, ".")
-        if pc.all(is_plain).as_py():
+        if is_plain is None or pc.all(is_plain).as_py():
             return arrow.to_numpy(cells, np.float64)
         values = np.full(len(cells), np.nan)
         values[arrow.to_numpy(is_plain, bool)] = arrow.to_numpy(cells.filter(is_plain), np.float64)
+        return values
+
+    def _parse_usual(self) -> np.ndarray:
+        """Chunk by chunk, moving on to a dearer way to find gaps only once a cheaper one has failed."""
+        values, start, ways = np.empty(len(self.cells)), 0, [_without_gaps, _with_empty_cells, _with_marks]
+        for chunk in self.cells.chunks:
+            while True:
+                try:
+                    values[start : start + len(chunk)] = self._plain_numbers(*ways[0](chunk))
+                    break
+                except pa.ArrowInvalid:
+                    ways = ways[1:]
+                    if not ways:
+                        raise
+            start += len(chunk)
         return values
 
     def _parse_unusual(self) -> int:
@@ -148,3 +161,16 @@ class Column:
             return None
         # Among fractions, a lone 1,250 may well be a slip for 1.250.
         return int(min(doubtful)) if source == "default" or np.nanmax(self.values % 1) > 0 else None
+
+
+def _without_gaps(cells: arrow.Cells) -> _Masked:
+    return cells, None
+
+
+def _with_empty_cells(cells: arrow.Cells) -> _Masked:
+    return cells, pc.cast(pc.binary_length(cells), pa.bool_())
+
+
+def _with_marks(cells: arrow.Cells) -> _Masked:
+    cells = pc.ascii_trim_whitespace(cells) if arrow.may_hold(cells, b" ") else cells
+    return cells, pc.invert(pc.is_in(cells, _COMMON_GAPS))

@@ -49,7 +49,7 @@ def _is_label(column: Column, row: int) -> bool:
 
 
 def _first_total(column: Column, end: int) -> int | None:
-    if not arrow.may_hold(column.cells, b"total"):
+    if not arrow.may_hold(column.cells, b"otal", b"OTAL"):
         return None
     found = arrow.to_numpy(pc.match_substring(column.cells, "total", ignore_case=True), bool)[:end]
     return int(found.argmax()) if found.any() else None
