@@ -71,7 +71,7 @@ def _distance(constraint: Any, weights: Any) -> Any:
 def _design(
     problem: LinearProblem, columns: np.ndarray, has_intercept: bool, frozen: np.ndarray
 ) -> Design | None:
-    loss = row_losses.in_numpy(problem.row_loss, np.asarray(problem.data.y, float))
+    loss = row_losses.loss_of(problem)
     offset = problem.data.X @ frozen[:-1] + frozen[-1] * problem.has_intercept
     return None if loss is None else Design(columns, loss, has_intercept, offset)
 
@@ -120,7 +120,8 @@ def _obliquely(problem: LinearProblem, base: np.ndarray, basis: np.ndarray) -> S
         design = _design(problem, columns, False, base)
         if design is not None:
             found = solve_exactly(design, Shrinkage())
-            return replace(found, params=found.params.weights)
+            if found.converged or design.loss.is_built_in:
+                return replace(found, params=found.params.weights)
     # Past the constraint's multiplier, a steeper wall no longer moves the minimum.
     for wall in (1e1, 1e4, 1e7, 1e10):
         found = solve(Problem(_Restricted(problem, base, basis, wall), np.zeros(len(basis))))

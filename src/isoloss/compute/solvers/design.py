@@ -2,6 +2,7 @@
 
 import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -69,12 +70,12 @@ class Design:
             same.setdefault(hash(self.columns[:, index].tobytes()), []).append(index)
         return [group for group in same.values() if len(group) > 1]
 
-    def in_own_units(self, weights: np.ndarray, level: float, *, share: bool = True) -> LinearParams:
+    def in_own_units(self, weights: np.ndarray, level: Any, *, share: bool = True) -> LinearParams:
         """A weight for every column of X, and the intercept. Duplicates `share` their weight equally."""
         weights = weights.copy()
         for group in self.duplicates if share else ():
-            weights[group] = weights[group].mean()
-        whole = np.zeros(len(self.varies))
-        whole[self.varies] = weights
+            weights[..., group] = weights[..., group].mean(axis=-1, keepdims=True)
+        whole = np.zeros((*weights.shape[:-1], len(self.varies)))
+        whole[..., self.varies] = weights
         # Adding 0.0 turns −0.0 into 0.0.
-        return LinearParams(whole + 0.0, np.array(level - self.means @ weights + 0.0))
+        return LinearParams(whole + 0.0, np.array(level - weights @ self.means + 0.0))

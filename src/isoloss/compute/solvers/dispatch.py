@@ -19,8 +19,8 @@ from isoloss.results.solution import LinearParams, Solution
 def solve(problem: Problem, *, max_evaluations: int | None = None) -> Solution:
     """The minimum of J under the problem's constraint, or with `converged` false the reason for none.
 
-    A linear model whose parts are built in and convex is solved exactly. Anything else gets a search for a
-    local minimum from `problem.params`, of about `max_evaluations` gradients at most.
+    A linear model with a convex loss and a built-in penalty is solved exactly. Anything else gets a search
+    for a local minimum from `problem.params`, of about `max_evaluations` gradients at most.
     """
     if is_traced(require_problem(problem)):
         raise TypeError(
@@ -39,10 +39,13 @@ def solve_design(design: Design, problem: Problem) -> Solution | None:
     """The exact route under the problem's penalty and constraint, or None if it cannot take them."""
     shrinkage = shrinkage_of(problem)
     if shrinkage is not None:
-        return solve_exactly(design, shrinkage)
-    if concave.applies(problem.penalty) and problem.constraint is None:
-        return solve_concave(design, problem.penalty)
-    return None
+        found = solve_exactly(design, shrinkage)
+    elif concave.applies(problem.penalty) and problem.constraint is None:
+        found = solve_concave(design, problem.penalty)
+    else:
+        return None
+    # A user's loss may have no minimum, or be less convex than it looked; the general route can tell.
+    return found if found.converged or design.loss.is_built_in else None
 
 
 def _search_linear(problem: LinearProblem, evaluations: int | None) -> Solution:

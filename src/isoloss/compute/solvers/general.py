@@ -21,6 +21,8 @@ from isoloss.results.solution import Solution
 # Evaluations × rows × parameters spent by default, and the range that the evaluations are held to.
 WORK, LEAST_EVALUATIONS, MOST_EVALUATIONS = 3e10, 200, 20_000
 ESCAPES = 8
+# A curvature within this share of the greatest may be zero.
+SOFT = 1e-3
 # A search that has moved this many times the size of its start is not coming back.
 FAR = 1e15
 
@@ -72,13 +74,17 @@ class _Search:
                 return Solution(point, value, False, message=NO_MINIMUM if self._runs_away else OUT_OF_EFFORT)
             scale = max(norm(point), least_scale) or 1.0
             nearby = Neighborhood(landscape, point, scale)
-            directions, is_soft = nearby.softest_directions()
+            directions, curvature = nearby.softest_directions()
             rounding = 64 * landscape.epsilon * (abs(value) + nearby.steepness * scale)
-            lower = nearby.lower_point(directions, value - rounding)
+            lower = nearby.lower_point(directions, value - rounding, curves_down=curvature < -SOFT)
             if lower is not None:
                 point = lower
             elif nearby.is_stationary():
-                if is_soft and self._is_small and self._has_twin(point, value, 0.03 * scale * directions[0]):
+                if (
+                    curvature < SOFT
+                    and self._is_small
+                    and self._has_twin(point, value, 0.03 * scale * directions[0])
+                ):
                     return Solution(point, value, True, False, NOT_UNIQUE)
                 return Solution(point, value, True)
         return Solution(point, landscape.value(point), False, message=NOT_REACHED)

@@ -1,4 +1,4 @@
-"""The exact route: a linear model whose loss, penalty and ball are built in and convex."""
+"""The exact route: a linear model with a convex loss, whose penalty and ball are built in."""
 
 from dataclasses import replace
 
@@ -34,10 +34,10 @@ def shrinkage_of(problem: Problem) -> Shrinkage | None:
 
 
 def design_of(problem: Problem) -> Design | None:
-    """The problem's rows, or None unless it is a linear model with a built-in loss."""
+    """The problem's rows, or None unless it is a linear model with a convex loss."""
     if not isinstance(problem, LinearProblem):
         return None
-    loss = row_losses.in_numpy(problem.row_loss, np.asarray(problem.data.y, float))
+    loss = row_losses.loss_of(problem)
     return None if loss is None else Design(problem.data.X, loss, problem.has_intercept)
 
 
@@ -90,11 +90,10 @@ def _why_not_unique(design: Design, value: float) -> str:
         return "some columns are duplicates, and share their weight equally"
     if design.count + design.has_intercept > design.rows:
         return "there are more parameters than rows"
-    if isinstance(design.loss, row_losses.Clipped):
-        if np.ndim(design.loss.low) and value < 1e-12:
-            return "the classes are separable, so every wide enough margin has no hinge loss"
-        if design.varies.all():
-            return "the objective is level around it"
+    if isinstance(design.loss, row_losses.Clipped) and np.ndim(design.loss.low) and value < 1e-12:
+        return "the classes are separable, so every wide enough margin has no hinge loss"
+    if design.varies.all() and not isinstance(design.loss, row_losses.Squared | row_losses.Logistic):
+        return "the objective is level around it"
     if not design.varies.all():
         return "a constant column could take any weight, and is given 0"
     return "some columns are combinations of others"

@@ -1,8 +1,7 @@
-"""Every built-in loss, as a short series of exactly solved least-squares problems."""
+"""Every convex loss, as a short series of exactly solved least-squares problems."""
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,10 +10,15 @@ from isoloss.compute.solvers.design import Design
 from isoloss.compute.solvers.least_squares import EPSILON, compress
 from isoloss.compute.solvers.quadratic import Minimum, Shrinkage, minimize_quadratic
 from isoloss.compute.solvers.row_losses import Clipped, Logistic, RowLoss, Squared
+from isoloss.compute.solvers.users_loss import UsersLoss
 
 # Ten is usual. Hundreds are needed only for separable classes in a huge ball.
 NEWTON_ITERATIONS = 500
+# A user's loss that takes longer than this has a kink among its curves.
+SMOOTH_ITERATIONS = 60
 MULTIPLIER_ITERATIONS = 60
+# Predictions this many times the size of the targets mean that the loss has no lower bound.
+FAR = 1e15
 # The relative error left in the optimality conditions.
 TOLERANCE = 1e-13
 # Less would make the steps along straight parts of a loss inaccurate.
@@ -43,9 +47,23 @@ def fit(design: Design, shrinkage: Shrinkage, start: Fit | None = None) -> Fit:
         matrix, target, level = design.least_squares
         found = _minimize_model(matrix, target, shrinkage, start, design.noise)
         return Fit(found.weights, level, found.multiplier, "converged" if found.converged else "stalled")
-    if isinstance(loss, Clipped) and loss.width == 0:
+    if isinstance(loss, UsersLoss):
+        # Its steps may overflow on the way, which the line search and the status both allow for.
+        with np.errstate(all="ignore"):
+            return _fit_users_loss(design, loss, shrinkage, start)
+    if isinstance(loss, Clipped) and loss.has_kink:
         return _method_of_multipliers(design, loss, shrinkage, start)
     return _newton(design, loss, shrinkage, start, damping=1.0)
+
+
+def _fit_users_loss(design: Design, loss: UsersLoss, shrinkage: Shrinkage, start: Fit) -> Fit:
+    if not loss.has_kink:
+        found = _newton(design, loss, shrinkage, start, damping=1.0, iterations=SMOOTH_ITERATIONS)
+        if shrinkage == Shrinkage() and loss.fades(design.predict(found.weights, found.level)):
+            return found._replace(status="stalled")
+        if found.status == "converged":
+            return found
+    return _method_of_multipliers(design, loss, shrinkage, start)
 
 
 def _minimize_model(
@@ -56,7 +74,9 @@ def _minimize_model(
     return minimize_quadratic(matrix, target, shrinkage, Minimum(start.weights, start.multiplier), noise)
 
 
-def _method_of_multipliers(design: Design, loss: Clipped, shrinkage: Shrinkage, start: Fit) -> Fit:
+def _method_of_multipliers(
+    design: Design, loss: Clipped | UsersLoss, shrinkage: Shrinkage, start: Fit
+) -> Fit:
     """Round off the kink, and shift each target by its last slope until the rounding changes nothing.
 
     This is the augmented Lagrangian method. For a piecewise linear loss it ends at the exact minimum.
@@ -64,12 +84,15 @@ def _method_of_multipliers(design: Design, loss: Clipped, shrinkage: Shrinkage, 
     errors = np.abs(design.predict(start.weights, start.level) - loss.targets)
     size = float(np.abs(loss.targets - start.level - design.offset).mean() + errors.mean()) or 1.0
     # Narrower still, and rounding error in the predictions would show in the slopes.
-    narrowest = 1e-2 * size / design.rows
+    widest = size / 4 / (loss.steepness if isinstance(loss, UsersLoss) else 1.0)
+    narrowest = widest / (25 * design.rows)
     slopes = np.zeros(design.rows) if start.slopes is None else start.slopes
-    width, found = size / 4, start
+    width, found = widest, start
     for round_number in range(MULTIPLIER_ITERATIONS):
-        rounded = replace(loss, targets=loss.targets - width * slopes, width=width)
+        rounded = loss.rounded(slopes, width)
         found = _newton(design, rounded, shrinkage, found, damping=1e-2 if round_number else 1.0)
+        if found.status == "stalled" and not loss.is_built_in:
+            break
         predictions = design.predict(found.weights, found.level)
         previous, slopes = slopes, rounded.slopes(predictions)
         rounding = (
@@ -83,13 +106,24 @@ def _method_of_multipliers(design: Design, loss: Clipped, shrinkage: Shrinkage, 
     return found._replace(slopes=slopes, status="stalled")
 
 
-def _newton(design: Design, loss: RowLoss, shrinkage: Shrinkage, found: Fit, damping: float) -> Fit:
+def _newton(
+    design: Design,
+    loss: RowLoss,
+    shrinkage: Shrinkage,
+    found: Fit,
+    damping: float,
+    iterations: int = NEWTON_ITERATIONS,
+) -> Fit:
     """Proximal Newton. It ends on a whole step, so the zeros of the last model's minimum are kept."""
     may_run_away = isinstance(loss, Logistic) and shrinkage == Shrinkage()
     predictions = design.predict(found.weights, found.level)
     slopes = loss.slopes(predictions)
-    for _ in range(NEWTON_ITERATIONS):
+    for _ in range(iterations):
         curvatures = loss.curvatures(predictions, damping)
+        if not np.isfinite(curvatures @ slopes) or np.abs(predictions).max() > FAR * (
+            1 + np.abs(loss.targets).max()
+        ):
+            break
         goal = _minimum_of_model(design, shrinkage, found, slopes, curvatures)
         step, rise = goal.weights - found.weights, goal.level - found.level
         change = design.columns @ step + rise
@@ -109,12 +143,16 @@ def _newton(design: Design, loss: RowLoss, shrinkage: Shrinkage, found: Fit, dam
         is_rounding = np.abs(change).max() <= 64 * EPSILON * terms
         has_vanished = isinstance(loss, Logistic) and np.abs(new_slopes).mean() < VANISHED
         is_penalized = shrinkage.value(goal.weights) > 0
-        if (error <= allowed and not is_running) or is_rounding or (has_vanished and not is_penalized):
+        if (
+            (error <= allowed < math.inf and not is_running)
+            or is_rounding
+            or (has_vanished and not is_penalized)
+        ):
             return goal
         length = _step_length(loss, shrinkage, found.weights, step, predictions, change, not may_run_away)
         if length == 0:
             # No step lowers J any more: the columns' rounding error is all that is left.
-            return goal if error <= 1e5 * allowed else found._replace(status="stalled")
+            return goal if error <= 1e5 * allowed < math.inf else found._replace(status="stalled")
         damping = (
             max(LEAST_DAMPING, damping / 30)
             if length > 0.5
@@ -164,7 +202,7 @@ def _step_length(
 
     def slope(length: float) -> float:
         of_loss = loss.slopes(predictions + length * change) @ change / len(change)
-        return float(of_loss) + shrinkage.slope(weights + length * step, step)
+        return float(np.fmin(of_loss, math.inf)) + shrinkage.slope(weights + length * step, step)
 
     # Just inside each end, so that a weight that is zero there has its sign.
     first, last = slope(1e-12), slope(1 - 1e-12)
@@ -184,7 +222,9 @@ def _root_of_increasing(function: Callable[[float], float], at_zero: float, at_o
     """The Illinois method on [0, 1], to a hundredth of the value at 0."""
     ends, values, last_side = [0.0, 1.0], [at_zero, at_one], -1
     for _ in range(60):
-        guess = (ends[0] * values[1] - ends[1] * values[0]) / (values[1] - values[0])
+        # An exponential slope would hold the secant at one end.
+        share = max(values[0] / (values[0] - values[1]), 0.03)
+        guess = ends[0] + share * (ends[1] - ends[0])
         value = function(guess)
         if abs(value) <= -1e-2 * at_zero or math.isclose(*ends, rel_tol=1e-6):
             break

@@ -31,6 +31,9 @@ class Shrinkage:
     def radius(self) -> float:
         return min(self.l1_radius, self.l2_radius)
 
+    def scaled(self, strength: float) -> "Shrinkage":
+        return replace(self, l1=strength * self.l1, l2=strength * self.l2)
+
     def value(self, weights: np.ndarray) -> float:
         return float(self.l1 * np.abs(weights).sum() + self.l2 * (weights @ weights))
 

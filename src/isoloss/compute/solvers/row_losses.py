@@ -1,16 +1,19 @@
 """The built-in losses as Newton's method sees them: in NumPy, with derivatives in the prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from isoloss.compute.solvers.users_loss import UsersLoss, if_convex
 from isoloss.objective import losses
+from isoloss.objective.linear import LinearProblem
 
 
 @dataclass(frozen=True)
 class Squared:
     targets: np.ndarray
+    is_built_in, has_kink = True, False
 
     def values(self, predictions: np.ndarray) -> np.ndarray:
         return np.square(predictions - self.targets)
@@ -28,6 +31,7 @@ class Squared:
 @dataclass(frozen=True)
 class Logistic:
     targets: np.ndarray
+    is_built_in, has_kink = True, False
 
     def values(self, predictions: np.ndarray) -> np.ndarray:
         margins = self.targets * predictions
@@ -67,6 +71,14 @@ class Clipped:
     low: Any
     high: Any
     width: float
+    is_built_in = True
+
+    @property
+    def has_kink(self) -> bool:
+        return self.width == 0
+
+    def rounded(self, slopes: np.ndarray, width: float) -> "Clipped":
+        return replace(self, targets=self.targets - width * slopes, width=width)
 
     def values(self, predictions: np.ndarray) -> np.ndarray:
         slopes = self.slopes(predictions)
@@ -88,19 +100,21 @@ class Clipped:
         return float(np.median(self.targets))
 
 
-RowLoss = Squared | Logistic | Clipped
+RowLoss = Squared | Logistic | Clipped | UsersLoss
 
 
-def in_numpy(loss: losses.RowLoss, targets: np.ndarray) -> RowLoss | None:
-    """The twin of a built-in loss, or None for a user's own."""
+def loss_of(problem: LinearProblem) -> RowLoss | None:
+    """The problem's loss on its targets, or None if it is not convex."""
+    loss, targets = problem.row_loss, np.asarray(problem.data.y, float)
     if loss is losses.squared:
         return Squared(targets)
     if loss is losses.absolute:
         return Clipped(targets, -1.0, 1.0, width=0.0)
     if type(loss) is losses.Huber:
         return Clipped(targets, -float(loss.delta), float(loss.delta), width=1.0)
-    if not (np.abs(targets) == 1).all():
-        return None
-    if loss is losses.hinge:
+    are_signs = (np.abs(targets) == 1).all()
+    if loss is losses.hinge and are_signs:
         return Clipped(targets, np.minimum(-targets, 0.0), np.maximum(-targets, 0.0), width=0.0)
-    return Logistic(targets) if loss is losses.logistic else None
+    if loss is losses.logistic and are_signs:
+        return Logistic(targets)
+    return if_convex(problem.loss_fn.row_loss, problem.code_digest, targets)

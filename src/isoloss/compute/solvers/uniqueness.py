@@ -8,7 +8,7 @@ from isoloss.compute.solvers.design import Design
 from isoloss.compute.solvers.least_squares import Factorization, column_norms, compress
 from isoloss.compute.solvers.newton import Fit
 from isoloss.compute.solvers.quadratic import Shrinkage
-from isoloss.compute.solvers.row_losses import Clipped, Squared
+from isoloss.compute.solvers.row_losses import Logistic, RowLoss, Squared
 
 # Two numbers this close, relative to their size, are a tie.
 TIE = 1e-9
@@ -22,7 +22,8 @@ def is_unique(design: Design, shrinkage: Shrinkage, found: Fit) -> bool:
         return False
     is_pinned = penalty.l2 > 0 or shrinkage.radius == 0 or (shrinkage.l2_radius < math.inf and not has_room)
     loss = design.loss
-    if is_pinned and not isinstance(loss, Clipped):
+    has_straight_parts = not isinstance(loss, Squared | Logistic)
+    if is_pinned and not has_straight_parts:
         return True
     predictions = design.predict(found.weights, found.level)
     slopes = loss.slopes(predictions) if found.slopes is None else found.slopes
@@ -32,7 +33,7 @@ def is_unique(design: Design, shrinkage: Shrinkage, found: Fit) -> bool:
     if penalty.l1 > 0:
         may_move &= (found.weights != 0) | (np.abs(pull) >= penalty.l1 * (1 - TIE))
         signs = np.where(found.weights != 0, np.sign(found.weights), np.sign(pull))
-    if isinstance(loss, Clipped):
+    if has_straight_parts:
         columns = design.columns[:, may_move] / design.spreads[may_move]
         columns = np.hstack([columns, np.ones((design.rows, int(design.has_intercept)))])
         is_curved, sides = _kinds_of_row(loss, predictions, slopes)
@@ -46,21 +47,21 @@ def is_unique(design: Design, shrinkage: Shrinkage, found: Fit) -> bool:
     if penalty.l1 > 0:
         signed = np.eye(may_move.sum(), fixed.shape[1]) * signs[may_move, None]
         one_way = np.vstack([one_way, signed[found.weights[may_move] == 0]])
-        if found.multiplier > 0 and isinstance(loss, Clipped) and may_move.any():
+        if found.multiplier > 0 and has_straight_parts and may_move.any():
             along_face = 1 / design.spreads[may_move] @ signed
             fixed = np.vstack([fixed, along_face / np.linalg.norm(along_face)])
     return not _has_direction(fixed, one_way, design.noise)
 
 
 def _kinds_of_row(
-    loss: Clipped, predictions: np.ndarray, slopes: np.ndarray
+    loss: RowLoss, predictions: np.ndarray, slopes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which predictions cannot move, and ±1 for those at the start of a straight part."""
-    margin = TIE * (loss.high - loss.low)
-    sides = 1.0 * (slopes >= loss.high - margin) - (slopes <= loss.low + margin)
-    errors = predictions - loss.targets
-    rounding = TIE * np.abs(errors).mean() + 1e-13 * np.abs(loss.targets).max()
-    return sides == 0, sides * (np.abs(errors - loss.width * slopes) <= rounding)
+    size = np.abs(predictions - loss.targets).mean() + 1e-5 * np.abs(loss.targets).max()
+    above, below = (loss.slopes(predictions + side * 1e-6 * (size or 1.0)) for side in (1, -1))
+    margin = 1e3 * TIE * (above - below) + 1e-3 * TIE * np.abs(slopes)
+    may_rise, may_fall = above - slopes <= margin, slopes - below <= margin
+    return ~(may_rise | may_fall), 1.0 * may_rise - may_fall
 
 
 def _has_direction(fixed: np.ndarray, one_way: np.ndarray, noise: float) -> bool:

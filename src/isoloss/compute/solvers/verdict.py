@@ -42,8 +42,8 @@ class Neighborhood:
             least = _shortest_average(np.array(slopes) / largest) * largest
         return False
 
-    def softest_directions(self) -> tuple[np.ndarray, bool]:
-        """Unit rows along which J curves least, and whether the first is nearly level or curves down."""
+    def softest_directions(self) -> tuple[np.ndarray, float]:
+        """Unit rows along which J curves least, and the first one's curvature as a share of the greatest."""
         size, random = len(self._point), np.random.default_rng(0)
         basis, images, direction = [], [], random.normal(size=size)
         # Lanczos's method on differences of slopes; with few parameters it spans them all.
@@ -61,13 +61,16 @@ class Neighborhood:
         projected = np.array([[image @ vector for vector in basis] for image in images])
         curvatures, vectors = np.linalg.eigh(projected + projected.T)
         softest = np.array([sum(map(np.multiply, vector, basis)) for vector in vectors.T[:3]])
-        return softest, bool(curvatures[0] <= 1e-3 * np.abs(curvatures).max())
+        return softest, float(curvatures[0] / (np.abs(curvatures).max() or 1.0))
 
-    def lower_point(self, directions: np.ndarray, ceiling: float) -> np.ndarray | None:
+    def lower_point(self, directions: np.ndarray, ceiling: float, *, curves_down: bool) -> np.ndarray | None:
         """A point a little way along one of the directions where J is below `ceiling`, if there is one."""
         # Their sum finds the way down from a saddle such as x·y·z, where every curvature is zero.
         for direction in (*directions, directions.sum(axis=0)):
-            for length in (1e-2, -1e-2, 1e-3, -1e-3, 1e-4, -1e-4):
+            # Rounding may hide a short step's fall, but a long one could also leave a true minimum's valley.
+            for length in np.outer(
+                (1e-2, 1e-3, 1e-4, 0.1, 1.0, 10.0)[: 6 if curves_down else 3], (1, -1)
+            ).flat:
                 point = self._landscape.proximal(self._point + length * self._scale * direction, 0.0)
                 if self._landscape.value(point) < ceiling:
                     return point

@@ -1,0 +1,139 @@
+"""λ to and from other people's conventions.
+
+Ours is J = mean loss + l1·Σ|w| + l2·Σw², with no halves. Every other one rescales those two terms.
+"""
+
+import math
+from typing import Any
+
+from isoloss import checks
+from isoloss.objective.penalties import L1, L2, ElasticNet, NormMix, as_norm_mix
+
+# The share of L1 that each estimator is held to, or None where it has an `l1_ratio`.
+_SKLEARN_RATIOS = {"Ridge": 0.0, "Lasso": 1.0, "ElasticNet": None, "LogisticRegression": None, "SVC": 0.0}
+
+# What l1 and l2 are multiplied by in the other objective.
+_Factors = tuple[float, float]
+
+
+def to_sklearn(penalty: Any, estimator: str, *, rows: int | None = None) -> dict[str, float]:
+    """Keywords for scikit-learn's `estimator`, fitted to `rows` rows: `Ridge(**to_sklearn(...))`."""
+    factors, fixed = _sklearn_factors(estimator, rows), _SKLEARN_RATIOS[estimator]
+    strength, ratio = _outward(penalty, factors, estimator, only=fixed)
+    uses_inverse = estimator in ("LogisticRegression", "SVC")
+    keywords = {"C": 1 / strength if strength else math.inf} if uses_inverse else {"alpha": strength}
+    return keywords | ({"l1_ratio": ratio} if estimator == "ElasticNet" or (fixed is None and ratio) else {})
+
+
+def from_sklearn(
+    estimator: str,
+    *,
+    rows: int | None = None,
+    alpha: float | None = None,
+    C: float | None = None,
+    l1_ratio: float | None = None,
+) -> NormMix:
+    """The penalty of scikit-learn's `estimator` with these keywords, whose defaults are its own."""
+    factors, ratio = _sklearn_factors(estimator, rows), _SKLEARN_RATIOS[estimator]
+    uses_inverse = estimator in ("LogisticRegression", "SVC")
+    if (alpha if uses_inverse else C) is not None:
+        raise ValueError(f"{estimator} takes " + ("C, got alpha" if uses_inverse else "alpha, got C"))
+    if ratio is None:
+        ratio = (0.0 if uses_inverse else 0.5) if l1_ratio is None else l1_ratio
+    elif l1_ratio is not None:
+        raise ValueError(f"{estimator} takes no l1_ratio, got {l1_ratio!r}")
+    if C is not None:
+        alpha = 0.0 if math.inf == C else 1 / checks.real_number("C", C, positive=True)
+    return _inward(1.0 if alpha is None else alpha, ratio, factors)
+
+
+def to_glmnet(
+    penalty: Any, *, family: str = "gaussian", target_deviation: float | None = None
+) -> dict[str, float]:
+    """glmnet's `lambda` and `alpha`, with `standardize = FALSE` or on standardised features.
+
+    For the Gaussian family glmnet scales y inside, so an L2 term needs y's population deviation.
+    """
+    factors = _glmnet_factors(family, target_deviation, has_l2=_mix(penalty).l2 > 0)
+    return dict(zip(("lambda", "alpha"), _outward(penalty, factors, "glmnet"), strict=True))
+
+
+def from_glmnet(
+    strength: float, alpha: float = 1.0, *, family: str = "gaussian", target_deviation: float | None = None
+) -> NormMix:
+    """The penalty for glmnet's `lambda` (here `strength`) and `alpha`."""
+    has_l2 = checks.real_number("alpha", alpha, least=0, most=1) < 1
+    return _inward(strength, alpha, _glmnet_factors(family, target_deviation, has_l2=has_l2))
+
+
+def to_weight_decay(penalty: Any) -> float:
+    """The rate for `optax.add_decayed_weights`. It equals the penalty only ahead of the optimiser."""
+    return _outward(penalty, (1.0, 2.0), "weight decay", only=0.0)[0]
+
+
+def from_weight_decay(decay: float) -> NormMix:
+    return _inward(decay, 0.0, (1.0, 2.0))
+
+
+def to_bishop(penalty: Any, *, rows: int, model: str = "linear") -> float:
+    """λ in ½Σ(y − ŷ)² + (λ/2)Σ|w|^q for q of 1 or 2, or with the summed log-loss for "logistic"."""
+    only = 1.0 if _mix(penalty).l1_ratio == 1 else 0.0
+    return _outward(penalty, _textbook_factors(rows, model), "Bishop's λ", only=only)[0]
+
+
+def from_bishop(strength: float, *, rows: int, model: str = "linear", q: int = 2) -> NormMix:
+    return _inward(strength, 2.0 - checks.whole_number("q", q, most=2), _textbook_factors(rows, model))
+
+
+def to_ng(penalty: Any, *, rows: int, model: str = "linear") -> float:
+    """λ in (1/2m)Σ(y − ŷ)² + (λ/2m)Σw², or with the mean log-loss for "logistic"."""
+    return _outward(penalty, _textbook_factors(rows, model), "Ng's λ", only=0.0)[0]
+
+
+def from_ng(strength: float, *, rows: int, model: str = "linear") -> NormMix:
+    return _inward(strength, 0.0, _textbook_factors(rows, model))
+
+
+def _sklearn_factors(estimator: str, rows: Any) -> _Factors:
+    if checks.one_of("estimator", estimator, _SKLEARN_RATIOS) in ("Lasso", "ElasticNet"):
+        return 0.5, 1.0
+    rows = checks.whole_number(f"rows, which {estimator} needs because it sums its loss,", rows)
+    return rows, rows if estimator == "Ridge" else 2 * rows
+
+
+def _glmnet_factors(family: str, target_deviation: Any, *, has_l2: bool) -> _Factors:
+    if checks.one_of("family", family, ("gaussian", "binomial")) == "binomial":
+        return 1.0, 2.0
+    name = "target_deviation, which an L2 term needs because glmnet scales y,"
+    return 0.5, checks.real_number(name, target_deviation, positive=True) if has_l2 else 1.0
+
+
+def _textbook_factors(rows: int, model: str) -> _Factors:
+    """Bishop's objective is Ng's times the number of rows, so they share a λ."""
+    is_linear = checks.one_of("model", model, ("linear", "logistic")) == "linear"
+    factor = checks.whole_number("rows", rows) * (1 if is_linear else 2)
+    return factor, factor
+
+
+def _mix(penalty: Any) -> NormMix:
+    mix = as_norm_mix(penalty)
+    if mix is None:
+        raise TypeError(f"penalty must be L1, L2, ElasticNet or None, got {penalty!r}")
+    return mix
+
+
+def _outward(penalty: Any, factors: _Factors, name: str, only: float | None = None) -> tuple[float, float]:
+    mix = _mix(penalty)
+    if only is not None and mix.strength and mix.l1_ratio != only:
+        raise ValueError(f"{name} needs an {'L1' if only else 'L2'} penalty, got {mix}")
+    l1, l2 = factors[0] * mix.l1_ratio, factors[1] * (1 - mix.l1_ratio)
+    return mix.strength * (l1 + l2), l1 / (l1 + l2)
+
+
+def _inward(strength: float, ratio: float, factors: _Factors) -> NormMix:
+    strength = checks.real_number("the strength", strength, least=0)
+    ratio = checks.real_number("l1_ratio", ratio, least=0, most=1)
+    l1, l2 = ratio / factors[0], (1 - ratio) / factors[1]
+    if ratio in (0, 1):
+        return L1(strength / factors[0]) if ratio else L2(strength / factors[1])
+    return ElasticNet(strength * (l1 + l2), l1_ratio=l1 / (l1 + l2))
