@@ -29,3 +29,12 @@ def two_classes(data: Dataset) -> Dataset:
         data.original_X, data.y > cut, data.feature_names, data.target_name, data.name, classes, data.groups
     )
     return split.scaled_like(data)
+
+
+def sample(data: Dataset, rows: int, *, seed: int = 0) -> Dataset:
+    """At most `rows` rows, drawn at random without replacement. The name of a sample says that it is one."""
+    random = np.random.default_rng(checks.whole_number("seed", seed, least=0))
+    if checks.whole_number("rows", rows) >= len(data.y):
+        return data
+    chosen = data.take(np.sort(random.choice(len(data.y), rows, replace=False)))
+    return chosen._with(name=f"{data.name} (sampled from {len(data.y):,} rows)".lstrip())
