@@ -22,30 +22,7 @@ def loss(landscape: Landscape) -> Panel:
     if not tracks:
         raise ValueError("the loss panel needs at least one path, got none")
     floor = _known_minimum(landscape)
-    curves: list[Trail] = []
-    for track in tracks:
-        shown, diverges = _records_shown(track), track.path.diverged
-        times = track.times[shown]
-        points = np.column_stack([times, track.path.values[shown] - (floor or 0.0)])
-        curves.append(
-            Trail(
-                points,
-                times,
-                color=track.color,
-                width=max(track.width - 0.4, 2.4),
-                diverges=diverges,
-                label=track.label,
-            )
-        )
-        if (
-            not (landscape.is_bundle or diverges or landscape.slice.is_complete)
-            and track.projection.leaves_plane
-        ):
-            points = np.column_stack([times, track.projection.plane_values[shown] - (floor or 0.0)])
-            name = "J on the plane" if track is tracks[0] else ""
-            curves.append(
-                Trail(points, times, color=track.color, width=1.6, dash="dashed", head=False, label=name)
-            )
+    curves = trails(landscape, floor)
     heights = np.concatenate([curve.points[: 1 if curve.diverges else None, 1] for curve in curves])
     heights = heights[np.isfinite(heights)]
     top = heights.max(initial=-np.inf)
@@ -70,6 +47,36 @@ def loss(landscape: Landscape) -> Panel:
         ylim=holding(heights, scale),
         yscale=scale,
     )
+
+
+def trails(landscape: Landscape, floor: float | None) -> list[Trail]:
+    """Each path's J, less `floor`, against time."""
+    tracks = landscape.tracks
+    curves: list[Trail] = []
+    for track in tracks:
+        shown, diverges = _records_shown(track), track.path.diverged
+        times = track.times[shown]
+        points = np.column_stack([times, track.path.values[shown] - (floor or 0.0)])
+        curves.append(
+            Trail(
+                points,
+                times,
+                color=track.color,
+                width=max(track.width - 0.4, 2.4),
+                diverges=diverges,
+                label=track.label,
+            )
+        )
+        if (
+            not (landscape.is_bundle or diverges or landscape.slice.is_complete)
+            and track.projection.leaves_plane
+        ):
+            points = np.column_stack([times, track.projection.plane_values[shown] - (floor or 0.0)])
+            name = "J on the plane" if track is tracks[0] else ""
+            curves.append(
+                Trail(points, times, color=track.color, width=1.6, dash="dashed", head=False, label=name)
+            )
+    return curves
 
 
 def _known_minimum(landscape: Landscape) -> float | None:

@@ -28,17 +28,7 @@ def data(landscape: Landscape) -> Panel:
     One input gives a curve, and two inputs of a classifier a boundary. Else it is target against prediction.
     """
     problem = landscape.problem
-    if not isinstance(problem, LinearProblem):
-        raise ValueError("the data panel needs a linear or logistic regression, got a user's own Problem")
-    dataset = problem.dataset or Dataset(*problem.data)
-    rows = np.unique(np.linspace(0, len(dataset.y) - 1, MOST_DOTS).astype(int))
-    sample = dataset.take(rows)
-    if not has_own_picture(problem):
-        panel, painter = _against_prediction(landscape, problem, sample)
-    elif len(dataset.input_names) == 1:
-        panel, painter = _curves(problem, sample)
-    else:
-        panel, painter = _boundaries(problem, sample)
+    panel, painter = scatter(landscape)
     tracks = landscape.tracks[: MOST_NAMED_PATHS if has_own_picture(problem) else 1]
 
     def in_view(xlim: Limits, ylim: Limits) -> list[Layer]:
@@ -53,8 +43,25 @@ def data(landscape: Landscape) -> Panel:
 
         return [Changing(models)]
 
+    return panel.plus(InView(in_view))
+
+
+def scatter(landscape: Landscape) -> tuple[Panel, Callable[[Limits, Limits], Painter]]:
+    """The panel without a model, and what paints one on it once its limits are final."""
+    problem = landscape.problem
+    if not isinstance(problem, LinearProblem):
+        raise ValueError("the data panel needs a linear or logistic regression, got a user's own Problem")
+    dataset = problem.dataset or Dataset(*problem.data)
+    rows = np.unique(np.linspace(0, len(dataset.y) - 1, MOST_DOTS).astype(int))
+    sample = dataset.take(rows)
+    if not has_own_picture(problem):
+        panel, painter = _against_prediction(landscape, problem, sample)
+    elif len(dataset.input_names) == 1:
+        panel, painter = _curves(problem, sample)
+    else:
+        panel, painter = _boundaries(problem, sample)
     title = panel.title if len(rows) == len(dataset.y) else f"{len(rows):,} of {len(dataset.y):,} rows"
-    return panel.plus(InView(in_view), title=title)
+    return panel.plus(title=title), painter
 
 
 def has_own_picture(problem: Problem) -> bool:
