@@ -40,7 +40,12 @@ def agree(ours, theirs):
     np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
 
 
-@case("descend-adam", work="10,000 Adam steps, batches of 32 from 1,000 rows", alternative="a NumPy loop", target=6)
+@case(
+    "descend-adam",
+    work="10,000 Adam steps, batches of 32 from 1,000 rows",
+    alternative="a NumPy loop",
+    target=6,
+)
 def one_run():
     tables, adam = [table(number) for number in range(6)], optax.adam(RATE)
     start = iso.LinearParams(np.zeros(2), 0.0)
@@ -56,7 +61,12 @@ def one_run():
     return Race(ours, theirs, agree, notes=["isoloss also gives J on all rows after every step"])
 
 
-@case("descend-many", work="256 such runs from different starts", alternative="NumPy, vectorised over the starts", target=2)
+@case(
+    "descend-many",
+    work="256 such runs from different starts",
+    alternative="NumPy, vectorised over the starts",
+    target=2,
+)
 def many_runs():
     tables, adam = [table(number) for number in range(6)], optax.adam(RATE)
     starts = np.random.default_rng(0).normal(scale=3, size=(6, RUNS, 3))

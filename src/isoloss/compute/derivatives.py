@@ -28,7 +28,7 @@ _CHUNK_NUMBERS = 2**20
 
 @dataclass(frozen=True, eq=False)
 class Curvature:
-    """J near a point, to second order. `axes[i]` is the unit eigenvector of `eigenvalues[i]`, largest first."""
+    """J near a point, to second order. `eigenvalues` are largest first; `axes[i]` goes with the i-th."""
 
     point: np.ndarray
     value: float
@@ -57,7 +57,7 @@ class Curvature:
 
 @dataclass(frozen=True, eq=False)
 class GradientField:
-    """`dx[j, i]` and `dy[j, i]` are J's slopes at `(x[i], y[j])`, as `quiver` takes them. They point uphill."""
+    """`dx[j, i]` and `dy[j, i]` are J's slopes at `(x[i], y[j])`, as `quiver` takes them: uphill."""
 
     x: np.ndarray
     y: np.ndarray

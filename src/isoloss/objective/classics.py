@@ -29,12 +29,12 @@ def himmelblau() -> Problem:
 
 
 def beale() -> Problem:
-    """(1.5 − x + xy)² + (2.25 − x + xy²)² + (2.625 − x + xy³)²: plains between steep walls, lowest at (3, 0.5)."""
+    """(1.5 − x + xy)² + (2.25 − x + xy²)² + (2.625 − x + xy³)²: steep walls, lowest at (3, 0.5)."""
     return Problem(_beale, np.array([1.0, 1.2]), name="Beale", window=((-4.5, 4.5), (-3, 3)))
 
 
 def saddle() -> Problem:
-    """x² − y² + y⁴/4: a saddle at the origin, between minima at (0, ±√2). The start is almost on the ridge."""
+    """x² − y² + y⁴/4: a saddle at the origin, between minima at (0, ±√2). It starts near the ridge."""
     return Problem(_saddle, np.array([-1.7, 0.001]), name="saddle", window=((-2, 2), (-2, 2)))
 
 
@@ -62,7 +62,7 @@ def two_relus_predict(params: PyTree, x: Any) -> jax.Array:
 def two_relus_data(
     rows: int = 40, *, a: float = -2.0, k: float = 1.0, noise: float = 0.2, seed: int = 0
 ) -> Dataset:
-    """Noisy points of that curve for x between −2 and 3. The second unit is dead where k is above them all."""
+    """Noisy points of that curve for x between −2 and 3. For k above them all, its unit is dead."""
     random = np.random.default_rng(checks.whole_number("seed", seed, least=0))
     x = np.sort(random.uniform(-2, 3, checks.whole_number("rows", rows)))
     y = np.maximum(x + 1, 0) + checks.real_number("a", a) * np.maximum(x - checks.real_number("k", k), 0)

@@ -1,9 +1,7 @@
 """J(params) = mean loss + penalty(weights), for any model."""
 
 import copy
-import hashlib
 import itertools
-import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NamedTuple, Self
@@ -16,7 +14,7 @@ from isoloss import checks, limits
 from isoloss.data.dataset import Dataset
 from isoloss.objective import constraints, penalties
 from isoloss.objective.precision import precision_of
-from isoloss.objective.pytrees import Opaque, PyTree, box, is_numeric, is_traced, trainable, unbox
+from isoloss.objective.pytrees import Opaque, PyTree, box, digest_of, is_numeric, is_traced, trainable, unbox
 
 
 class Batch(NamedTuple):
@@ -256,12 +254,7 @@ class Problem:
 
         self.code_digest = ""
         with nullcontext() if is_traced(self) else precision_of(self.params):
-            traced = jax.make_jaxpr(everything)(self)
-        digest = hashlib.sha256(re.sub(r"0x[0-9a-f]+", "", str(traced.jaxpr)).encode())
-        for constant in traced.consts:
-            is_plain = not is_traced(constant) and not jnp.issubdtype(constant.dtype, jax.dtypes.prng_key)
-            digest.update(np.asarray(constant).tobytes() if is_plain else str(id(constant)).encode())
-        return digest.hexdigest()
+            return digest_of(jax.make_jaxpr(everything)(self))
 
 
 jax.tree_util.register_pytree_node_class(Problem)

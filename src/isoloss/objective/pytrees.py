@@ -1,6 +1,8 @@
 """How problems and their parts pass through `jit`: numbers are traced, and code is static."""
 
 import dataclasses
+import hashlib
+import re
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
@@ -64,6 +66,15 @@ def box(part: Any) -> Any:
 
 def unbox(part: Any) -> Any:
     return part.value if isinstance(part, Opaque) else part
+
+
+def digest_of(traced: Any) -> str:
+    """A fingerprint of what `jax.make_jaxpr` gave, which changes with any value that the code read."""
+    digest = hashlib.sha256(re.sub(r"0x[0-9a-f]+", "", str(traced.jaxpr)).encode())
+    for constant in traced.consts:
+        is_plain = not is_traced(constant) and not jax.numpy.issubdtype(constant.dtype, jax.dtypes.prng_key)
+        digest.update(np.asarray(constant).tobytes() if is_plain else str(id(constant)).encode())
+    return digest.hexdigest()
 
 
 def is_traced(tree: PyTree) -> bool:

@@ -13,11 +13,11 @@ from jax import lax
 from isoloss.compute.descent.batches import Batching
 from isoloss.compute.descent.rule import BatchLoss, Rule
 from isoloss.compute.surfaces import quadratic
-from isoloss.results.solution import LinearParams
 from isoloss.objective.dropout import dropped_out
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
 from isoloss.objective.pytrees import PyTree
+from isoloss.results.solution import LinearParams
 
 # A tile of this size costs little more than a single row does.
 _TILE_ROWS = 32
@@ -81,7 +81,9 @@ class Tiled:
 
         return BatchLoss(lambda params: value_and_gradient(params)[0], value_and_gradient)
 
-    def _add_up(self, of_tile: Any, nothing: PyTree, problem: Any, order: Any, offset: Any, size: Any) -> PyTree:
+    def _add_up(
+        self, of_tile: Any, nothing: PyTree, problem: Any, order: Any, offset: Any, size: Any
+    ) -> PyTree:
         def add_tile(carry: Any) -> Any:
             begin, total = carry
             positions = begin + jnp.arange(self.width, dtype=begin.dtype)
@@ -99,14 +101,19 @@ class Moments(Tiled):
     def loss(self, problem: Any, order: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
         def products(X: Any, y: Any, is_used: Any) -> Any:
             columns = jnp.column_stack([X, jnp.full_like(y, problem.has_intercept), y])
-            return jnp.sum(jnp.where(is_used[:, None, None], columns[:, None] * columns[..., None], 0), axis=0)
+            return jnp.sum(
+                jnp.where(is_used[:, None, None], columns[:, None] * columns[..., None], 0), axis=0
+            )
 
         nothing = jnp.zeros((problem.params.weights.size + 2,) * 2, problem.params.weights.dtype)
         moments = self._add_up(products, nothing, problem, order, offset, size) / size
 
         def value_and_gradient(params: LinearParams) -> tuple[Any, PyTree]:
             def with_residuals(rows: Any) -> Any:
-                terms = [rows[..., index] * value for index, value in enumerate([*params.weights, params.intercept])]
+                terms = [
+                    rows[..., index] * value
+                    for index, value in enumerate([*params.weights, params.intercept])
+                ]
                 return sum(terms) - rows[..., -1]
 
             weights, intercept, target = map(with_residuals, (moments[:-2], moments[-2], moments[-1]))
@@ -119,9 +126,15 @@ class Moments(Tiled):
 Reader = Exact | Tiled
 
 
-def choose_reader(problem: Problem, rule: Rule, batching: Batching, steps: int, seeds: int, settings: int) -> Reader:
+def choose_reader(
+    problem: Problem, rule: Rule, batching: Batching, steps: int, seeds: int, settings: int
+) -> Reader:
     """Tiles where they are sound and waste less time than compiling for this batch size would."""
-    if not isinstance(problem, LinearProblem) or rule.dropout is not None or not rule.optimizer.reads_only_gradients:
+    if (
+        not isinstance(problem, LinearProblem)
+        or rule.dropout is not None
+        or not rule.optimizer.reads_only_gradients
+    ):
         return Exact.of(batching)
     features = problem.params.weights.size
     if quadratic.is_squared(problem) and features <= _MOST_FEATURES_IN_MOMENTS and settings > features:

@@ -29,7 +29,7 @@ def values_of(problem: Problem, records: PyTree, leading: tuple[int, ...]) -> np
     return values if is_finite.all() else np.where(np.logical_and.accumulate(is_finite), values, np.nan)
 
 
-def has_diverged(values: np.ndarray, is_random: bool) -> np.ndarray:
+def has_diverged(values: np.ndarray, is_steady: bool) -> np.ndarray:
     """Whether each run in `values[step, ...]` overflowed, or is on its way there."""
     count = len(values)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -38,10 +38,11 @@ def has_diverged(values: np.ndarray, is_random: bool) -> np.ndarray:
         if count < 4:
             return verdict
         sizes = np.abs(values)
-        verdict |= (sizes[-(count // 4) :].max(axis=0) > _SURGE * sizes[: count // 2].max(axis=0)) & (
-            (last > first) | (sizes[-1] > _SURGE**2 * np.maximum(sizes[0], 1))
-        )
-        if not is_random:
+        early, late = sizes[: count // 2].max(axis=0), sizes[-(count // 4) :].max(axis=0)
+        is_surging = late > _SURGE * np.maximum(early, np.finfo(values.dtype).eps ** 1.5)  # not 0's rounding
+        # J may also fall without end, but a fall through zero can be a large factor and no fault.
+        verdict |= is_surging & ((last > first) | (sizes[-1] > _SURGE**2 * np.maximum(sizes[0], 1)))
+        if is_steady:
             # Just past the stable rate, J climbs slowly, but by more at every step. The last record is
             # left out because it may follow a shorter interval than the others.
             rises = np.diff(values[min(count // 2, count - 4) : -1], axis=0)

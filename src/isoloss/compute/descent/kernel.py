@@ -56,7 +56,7 @@ def descent_path(
     seen = max(int(ends[-1]), batching.size) if batching.is_random else 0
     checks.within_limit("the number of rows in all batches", seen, np.iinfo(np.int32).max)
     order = RowStream(batching, check_seed(seed)).take(seen).astype(np.int32)
-    places = np.int32([np.arange(steps), ends[:-1] * batching.is_random, np.diff(ends)])
+    places = np.array([np.arange(steps), ends[:-1] * batching.is_random, np.diff(ends)], np.int32)
 
     params = problem.params if start is None else problem.like_params(start, "start")
     # A scan keeps its types, so start in the precision that the steps will have.

@@ -37,7 +37,10 @@ def step(
     number, offset, size = place
     is_noisy = rule.dropout is not None or problem.training_loss is not None
     key = jax.random.fold_in(jax.random.key(seed, impl="threefry2x32"), number) if is_noisy else None
-    return rule.step(problem, *carry, reader.loss(problem, order, offset, size, key, rule.dropout), number)
+    params, state = carry
+    return rule.step(
+        problem, params, state, reader.loss(problem, order, offset, size, key, rule.dropout), number
+    )
 
 
 @jax.jit
@@ -108,7 +111,9 @@ def _over_runs(
         return jax.vmap(for_setting, (0, given(carry, -1)), axes(-1))(sweep, carry)
 
     def for_all(carry: Any, *for_each_seed: Any) -> Any:
-        return jax.vmap(for_seed, (given(carry, -2), *[0] * len(for_each_seed)), axes(-2))(carry, *for_each_seed)
+        return jax.vmap(for_seed, (given(carry, -2), *[0] * len(for_each_seed)), axes(-2))(
+            carry, *for_each_seed
+        )
 
     return for_all
 

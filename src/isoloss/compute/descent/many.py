@@ -1,5 +1,6 @@
 """Many descents in one compiled loop."""
 
+import functools
 import itertools
 import math
 from typing import Any
@@ -20,7 +21,7 @@ from isoloss.objective.problem import Problem, require_problem
 from isoloss.objective.pytrees import PyTree
 from isoloss.results.runs import Runs
 
-# Runs go side by side up to this many numbers (runs × (rows of a batch + parameters)), to stay near the cache.
+# Runs go side by side up to this many numbers (runs × (rows of a batch + parameters)).
 _BLOCK_NUMBERS = 2**19
 # Each seed shuffles its own rows, so seeds side by side hold at most this many row numbers (64 MB).
 _BLOCK_ROWS = 2**23
@@ -90,9 +91,10 @@ def descend_many(
     seed_list = axes.get("seed", np.array([check_seed(seed or 0)]))
     records = _run_all(problem, plan, begin, seed_list, sweep, recorded)
     values = _values(problem, records, sweep.strengths)
-    diverged = has_diverged(values, plan.is_random(problem))
+    diverged = has_diverged(values, plan.is_steady(problem))
 
-    labels = plan.labels(problem) | {"seed": seed_list[:, None, None] if plan.is_random(problem) else None}
+    labels = plan.labels(problem)
+    labels["seed"] = seed_list[:, None, None] if plan.is_random(problem) else None
     if sweep.rates is not None:
         labels["learning_rate"] = sweep.rates[:, None]
 
@@ -107,7 +109,7 @@ def descend_many(
         axes,
         shape,
         tuple(map(runs_first, leaves)),
-        structure.unflatten,
+        functools.partial(jax.tree.unflatten, structure),
         runs_first(values),
         recorded,
         plan.batching.epochs_at(recorded),
@@ -167,13 +169,20 @@ def _run_all(
                 np.stack([np.moveaxis(leaf[of_start], 0, -1)] * len(of_seeds), axis=-2) for leaf in leaves
             ]
             found = runner.run(
-                problem, plan, structure.unflatten(begin), seeds[of_seeds].tolist(), recorded, part, advance
+                problem,
+                plan,
+                jax.tree.unflatten(structure, begin),
+                seeds[of_seeds].tolist(),
+                recorded,
+                part,
+                advance,
             )
             for kept, leaf in zip(records, jax.tree.leaves(found), strict=True):
                 block = np.moveaxis(leaf, (-2, -1), (1, 2))
                 kept[:, of_seeds[0] : of_seeds[-1] + 1, chosen[0] : chosen[-1] + 1] = block
-    return structure.unflatten(
-        leaf.reshape(*leaf.shape[:2], *counts, *leaf.shape[3:]).swapaxes(1, 2) for leaf in records
+    return jax.tree.unflatten(
+        structure,
+        [leaf.reshape(*leaf.shape[:2], *counts, *leaf.shape[3:]).swapaxes(1, 2) for leaf in records],
     )
 
 

@@ -9,7 +9,7 @@ import optax
 
 from isoloss import checks
 from isoloss.compute.descent.recognition import NAMED, recognize
-from isoloss.objective.pytrees import Opaque, PyTree, is_traced, traced_fields
+from isoloss.objective.pytrees import Opaque, PyTree, digest_of, is_traced, traced_fields
 
 _TITLES = {
     "sgd": "gradient descent",
@@ -36,6 +36,8 @@ class Optimizer:
     rate: Any = None
     schedule: Opaque | None = None
     name: str | None = field(default=None, metadata={"static": True})
+    searches: bool = field(default=False, metadata={"static": True})  # has L-BFGS or a line search inside
+    code_digest: str = field(default="", metadata={"static": True})
 
     @property
     def takes_rate(self) -> bool:
@@ -47,7 +49,8 @@ class Optimizer:
 
     @property
     def title(self) -> str:
-        return "custom optimiser" if self.name is None else _TITLES.get(self.name, self.name)
+        name, space, rest = (self.name or "custom optimiser").partition(" ")
+        return _TITLES.get(name, name) + space + rest
 
     @property
     def scales_all_weights_alike(self) -> bool:
@@ -56,7 +59,7 @@ class Optimizer:
     @property
     def reads_only_gradients(self) -> bool:
         """Whether it is known never to ask for the loss, and to count its steps alike in every run."""
-        return self.name not in (None, "lbfgs", "polyak_sgd")
+        return self.name is not None and not self.name.startswith(("lbfgs", "polyak_sgd"))
 
     def with_rate(self, rate: Any) -> Self:
         return dataclasses.replace(self, rate=rate)
@@ -67,11 +70,31 @@ class Optimizer:
             source = source(self.rate if self.schedule is None else self.schedule.value)
         return optax.with_extra_args_support(source)
 
-    def searches(self, params: PyTree) -> bool:
-        """Whether L-BFGS or a line search is anywhere inside."""
-        example = self.with_rate(1.0) if self.needs_rate else self
-        state = jax.eval_shape(lambda: example.build().init(params))
-        return any(map(_is_search, jax.tree.leaves(state, _is_search)))
+    def tried_on(self, params: PyTree) -> Self:
+        """Trace a step of an unfamiliar optimiser: to refuse it early, and to tell it from its earlier self.
+
+        `jit` knows a schedule by identity, and would miss a change in a global that it reads.
+        """
+        if self.source.value is NAMED.get(self.name or "") and self.schedule is None:
+            return dataclasses.replace(self, searches=self.name == "lbfgs")
+
+        def one_step(params: PyTree) -> PyTree:
+            built = (self if self.schedule else self.with_rate(0.5)).build()
+            value, gradient = jax.value_and_grad(_bowl)(params)
+            return built.update(
+                gradient, built.init(params), params, value=value, grad=gradient, value_fn=_bowl
+            )
+
+        try:
+            traced, (_, state) = jax.make_jaxpr(one_step, return_shape=True)(params)
+        except (TypeError, ValueError, IndexError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ValueError(
+                f"the optimiser ({self.title}) cannot take a step on these parameters, "
+                f"or its schedule cannot be traced by JAX: {cause}"
+            ) from error
+        searches = any(map(_is_search, jax.tree.leaves(state, _is_search)))
+        return dataclasses.replace(self, searches=searches, code_digest=digest_of(traced))
 
     def rate_at(self, step: Any) -> Any:
         """The rate of the step that follows `step` others, or None if it is unknown."""
@@ -105,7 +128,7 @@ def resolve(optimizer: Any, learning_rate: Any) -> Optimizer:
 
 
 def _identify(factory: Any) -> tuple[str | None, Any]:
-    example = factory(0.5) if callable(factory) else None
+    example = factory(0.5) if callable(factory) and not isinstance(factory, type) else None
     if not _is_finished(example):
         raise TypeError(
             "optimizer must be an optax optimiser such as optax.sgd(0.1), a factory such as optax.adam, "
@@ -116,6 +139,10 @@ def _identify(factory: Any) -> tuple[str | None, Any]:
 
 def _is_finished(optimizer: Any) -> bool:
     return callable(getattr(optimizer, "init", None)) and callable(getattr(optimizer, "update", None))
+
+
+def _bowl(params: PyTree) -> jax.Array:
+    return optax.tree.vdot(params, params)
 
 
 def _is_search(state: Any) -> bool:

@@ -13,11 +13,13 @@ from isoloss.compute.descent.optimizers import Optimizer
 from isoloss.compute.descent.rule import Rule
 from isoloss.compute.surfaces import quadratic, vectors
 from isoloss.objective.dropout import checked_share
+from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Batch, Problem
 from isoloss.objective.pytrees import is_traced
 
-# Without data a step is next to free, and curved valleys take many.
-_DEFAULT_STEPS_WITHOUT_DATA = 200
+# Curved valleys take more epochs than bowls, and get them if an epoch (rows × parameters) is next to free.
+_LONGER_EPOCHS = 200
+_SMALL_WORK = 100_000
 # By default, records hold at most this many numbers (32 MB)...
 _CHEAP_NUMBERS = 4_000_000
 # ...and J at all of them takes at most this many per-row losses of a small model (about half a second)...
@@ -52,7 +54,9 @@ class Plan:
         dropout: Any,
     ) -> "Plan":
         batching = Batching.checked(problem.rows, batch_size, replacement)
-        default_epochs = _DEFAULT_STEPS_WITHOUT_DATA if problem.data is None else DEFAULT_EPOCHS
+        work = (problem.rows or 0) * vectors.parameter_count(problem)
+        is_small_and_curved = not isinstance(problem, LinearProblem) and work <= _SMALL_WORK
+        default_epochs = _LONGER_EPOCHS if is_small_and_curved else DEFAULT_EPOCHS
         rule = checked_rule(problem, optimizer, subgradient, weight_decay, dropout)
         return cls(rule, batching, batching.count_steps(steps, epochs, default_epochs))
 
@@ -61,6 +65,11 @@ class Plan:
 
     def is_random(self, problem: Problem) -> bool:
         return self.batching.is_random or self.rule.dropout is not None or problem.training_loss is not None
+
+    def is_steady(self, problem: Problem) -> bool:
+        """Whether J can climb for long only because the rate is past the stable one."""
+        follows_gradient = self.rule.optimizer.scales_all_weights_alike and not self.rule.weight_decay
+        return follows_gradient and not self.is_random(problem)
 
     def recorded_steps(self, problem: Problem, record_every: Any, runs: int = 1) -> np.ndarray:
         """The start, every `record_every`-th step, and the last."""
@@ -122,8 +131,8 @@ def checked_rule(
         raise ValueError(
             "dropout masks a Dataset's features; for other data, give the Problem a training_loss"
         )
-    rule = Rule(optimizer, weight_decay, dropout, subgradient=bool(subgradient))
-    if optimizer.name == "lbfgs" or (optimizer.name is None and optimizer.searches(problem.params)):
+    rule = Rule(optimizer.tried_on(problem.params), weight_decay, dropout, subgradient=bool(subgradient))
+    if rule.optimizer.searches:
         _refuse_corners(problem, rule)
     return rule
 

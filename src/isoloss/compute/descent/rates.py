@@ -21,13 +21,15 @@ from isoloss.objective.pytrees import PyTree
 # A full-batch step covers this share of the way along the flattest direction (99% in 30 steps)...
 _FLAT_PROGRESS = 0.16
 # ...but no more than this along the steepest, so that the path bends and does not zigzag.
-_STEEP_PROGRESS = 0.6
+_STEEP_PROGRESS = 0.5
 # Rate × curvature stays below this everywhere; at 2 a step would land as high as it began.
 _SAFE = 1.5
 # Single rows hover above the minimum by this share of J's whole fall, and larger batches by less.
-_JITTER = 0.008
+_JITTER = 0.012
 # An epoch of small batches makes at least this many times the progress of one full-batch step.
-_LEAD = 2.0
+_LEAD = 2.5
+# It is cut as far as this where a short last batch would otherwise throw the path about.
+_LEAST_LEAD = 1.3
 # Momentum 0.9 multiplies a steady step, and noise, by ten; without noise it can afford a little more.
 _MOMENTUM_SHARE = {False: 0.25, True: 0.1}
 # These optimisers move each parameter by about the rate, whatever the slope: the share of the way per step.
@@ -35,6 +37,8 @@ _STRIDES = {"adam": 0.07, "adamw": 0.07, "nadam": 0.07, "amsgrad": 0.07, "rmspro
 # A user's own model is tried for this many steps, and its rate halved at most this often.
 _TRIAL_STEPS = 200
 _TRIALS = 20
+# A rise of this share of the whole fall is forgiven in a trial.
+_TRIAL_SLACK = 1e-3
 
 
 def default_rate(
@@ -100,10 +104,12 @@ def _for_batches(full: float, scales: Scales, batching: Batching) -> float:
         return full * math.sqrt(size / batching.rows)
     # At a rate η, batches of b rows hover η·noise/4b above the minimum.
     allowed = _JITTER * scales.drop / scales.noise if scales.noise else math.inf
-    quiet = 4 * allowed * size**0.8
-    # One step on a short last batch throws J up by about η²·curvature·noise/2b.
-    quiet = min(quiet, math.sqrt(4 * allowed * last / scales.steepest))
-    rate = min(max(quiet, _LEAD * full / batching.per_epoch), full * (size / batching.rows) ** 0.25)
+    level = full / batching.per_epoch
+    rate = max(4 * allowed * size**0.8, _LEAD * level)
+    if last < size:
+        # One step on b rows throws J up by about η²·curvature·noise/2b.
+        rate = max(min(rate, math.sqrt(4 * allowed * last / scales.steepest)), _LEAST_LEAD * level)
+    rate = min(rate, full * (size / batching.rows) ** 0.25)
     roughest = max(scales.worst_row / size, scales.typical_row / last)
     return min(rate, _SAFE / (scales.steepest + roughest))
 
@@ -116,11 +122,10 @@ def _after_trials(problem: Problem, batching: Batching, optimizer: Optimizer, st
     for _ in range(_TRIALS):
         plan = Plan(Rule(optimizer.with_rate(rate)), batching, steps)
         values = values_of(problem, runner.run(problem, plan, start, [0], recorded), recorded.shape)
+        slack = _TRIAL_SLACK * np.abs(values[0] - values.min()) + _TRIAL_SLACK**2 * np.abs(values[0])
         # Plain descent without noise must fall all the way; other runs need only end lower.
-        is_steady = optimizer.name == "sgd" and not plan.is_random(problem)
-        ceiling = values[1:-1] if is_steady else values[0]
-        slack = 1e-3 * np.abs(values[0] - values.min()) + 1e-6 * np.abs(values[0])
-        is_falling = (values[2:] <= ceiling + slack).all() if is_steady else values[-1] <= ceiling + slack
+        must_always_fall = optimizer.name == "sgd" and not plan.is_random(problem)
+        is_falling = (np.diff(values if must_always_fall else values[[0, -1]]) <= slack).all()
         # Projection onto a ball may well raise J, and a surface without a floor overflows at any rate.
         if is_falling or (problem.constraint is not None and np.isfinite(values).all()) or _plunges(values):
             return rate

@@ -22,7 +22,7 @@ NAMED: dict[str, Callable[[Any], Any]] = {
 }
 _OTHERS = (
     "adamw nadam nadamw adabelief adadelta adafactor adamax adamaxw adan amsgrad fromage lamb lars lion "
-    "novograd polyak_sgd radam rprop sign_sgd sm3 yogi"
+    "novograd optimistic_adam_v2 optimistic_gradient_descent polyak_sgd radam rprop sign_sgd signum sm3 yogi"
 )
 # A rate that is no factory's default for anything else.
 _MARKER = 0.0123
@@ -101,6 +101,7 @@ def _same(stages: list[Stage], optimizer: Any) -> bool:
 @functools.cache
 def _catalog() -> dict[tuple[Any, ...], tuple[str, bool]]:
     factories = NAMED | {name: getattr(optax, name) for name in _OTHERS.split() if hasattr(optax, name)}
+    factories["noisy_sgd"] = functools.partial(optax.noisy_sgd, key=0)
     catalog: dict[tuple[Any, ...], tuple[str, bool]] = {}
     for name, factory in factories.items():
         stages = _stages(factory(_MARKER).update)

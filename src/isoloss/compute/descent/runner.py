@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from isoloss.compute.descent import loop
@@ -48,7 +50,7 @@ def run(
         if sum(leaf.size for leaf in jax.tree.leaves(problem.data)) > _SEGMENT_NUMBERS:
             problem = jax.device_put(problem)
         shapes = loop.initial_state.eval_shape(problem, plan.rule, sweep, start)
-        carry = start, jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
+        carry = start, jax.tree.map(_placeholder, shapes)
         segment = next(segments, None)
         while segment is not None:
             ends = [segment.first, segment.first + segment.count]
@@ -61,7 +63,7 @@ def run(
                 kept[before:filled] = np.asarray(leaf)[: filled - before]
             advance(int(segment.count))
             segment = upcoming.result() if upcoming and _any_run_is_finite(carry[0], runs) else None
-    return structure.unflatten(records)
+    return jax.tree.unflatten(structure, records)
 
 
 def _segments(
@@ -90,6 +92,12 @@ def _segments(
                 row[:taken] = stream.take(taken)
         yield loop.Segment(np.int32(first), np.int32(count), table, order, np.array(seeds, np.uint32))
         first += count
+
+
+def _placeholder(leaf: jax.ShapeDtypeStruct) -> Any:
+    """NumPy's zeros compile nothing, but it has no type for a random key."""
+    is_key = jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+    return (jnp if is_key else np).zeros(leaf.shape, leaf.dtype)
 
 
 def _with_common_penalty(problem: Problem) -> Problem:

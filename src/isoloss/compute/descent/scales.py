@@ -11,6 +11,7 @@ import numpy as np
 from isoloss.compute import derivatives
 from isoloss.compute.solvers import row_losses, solve
 from isoloss.compute.surfaces import vectors
+from isoloss.objective import losses
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import as_norm_mix
 from isoloss.objective.precision import precision_of
@@ -60,7 +61,7 @@ def _of_linear(problem: LinearProblem, start: PyTree) -> Scales:
     origin = vectors.flatten(start)
     optimum = vectors.flatten(solution.params) if solution.converged else origin
     design = np.column_stack([X[rows], np.full(len(rows), float(problem.has_intercept))])
-    slopes = _slopes(problem, y[rows])
+    slopes = _slopes(problem if sampled is problem else problem.replace(data=(X[rows], y[rows])))
 
     before, after = design @ origin, design @ optimum
     travel = math.sqrt(shares @ (after - before) ** 2)
@@ -120,9 +121,12 @@ def _spectrum(rows: np.ndarray) -> np.ndarray:
     return np.linalg.eigvalsh(rows.T @ rows if rows.shape[1] <= len(rows) else rows @ rows.T)
 
 
-def _slopes(problem: LinearProblem, targets: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    twin = row_losses.in_numpy(problem.row_loss, targets)
-    return twin.slopes if twin else _derivative(problem, lambda scores: problem.row_loss(scores, targets))
+def _slopes(problem: LinearProblem) -> Callable[[np.ndarray], np.ndarray]:
+    """Each row's slope in its prediction. The solvers' NumPy twins of the losses need no compiling."""
+    twin = row_losses.loss_of(problem) if losses.is_builtin(problem.row_loss) else None
+    return (
+        twin.slopes if twin else _derivative(problem, lambda scores: problem.row_loss(scores, problem.data.y))
+    )
 
 
 def _penalty_curvature(problem: Problem, origin: np.ndarray, optimum: np.ndarray) -> float:

@@ -57,9 +57,10 @@ def descend(
     plan = rates.completed(problem, plan, start)
     with progress.track("Descending", plan.steps) as advance:
         records = runner.run(problem, plan, start, [seed], recorded, advance=advance)
-    is_random = plan.is_random(problem)
-    labels = plan.labels(problem) | {"seed": seed if is_random else None}
-    return _trajectory(problem, records, recorded, plan.batching.epochs_at(recorded), is_random, **labels)
+    labels = plan.labels(problem) | {"seed": seed if plan.is_random(problem) else None}
+    return _trajectory(
+        problem, records, recorded, plan.batching.epochs_at(recorded), plan.is_steady(problem), **labels
+    )
 
 
 def from_checkpoints(
@@ -84,18 +85,19 @@ def from_checkpoints(
         raise ValueError(f"steps must be whole numbers, got {at_steps[at_steps % 1 != 0][0]}")
     at_epochs = at_steps if epochs is None else _times("epochs", epochs, len(points))
     records = jax.tree.map(lambda *leaves: np.stack(leaves), *points)
-    return _trajectory(problem, records, at_steps.astype(int), at_epochs, is_random=True, method="recorded")
+    return _trajectory(problem, records, at_steps.astype(int), at_epochs, is_steady=False, method="recorded")
 
 
 def _trajectory(
-    problem: Problem, records: PyTree, steps: np.ndarray, epochs: np.ndarray, is_random: bool, **labels: Any
+    problem: Problem, records: PyTree, steps: np.ndarray, epochs: np.ndarray, is_steady: bool, **labels: Any
 ) -> Trajectory:
     values = values_of(problem, records, steps.shape)
     if np.isnan(values[0]):
         raise ValueError("J must be finite at the start, got NaN or infinity")
     count = finite_records(values)
-    finite = jax.tree.map(lambda leaf: leaf[:count], (records, values, steps, epochs))
-    return Trajectory(*finite, diverged=bool(has_diverged(values, is_random)), **labels)
+    params = jax.tree.map(lambda leaf: leaf[:count], records)
+    diverged = bool(has_diverged(values, is_steady))
+    return Trajectory(params, values[:count], steps[:count], epochs[:count], diverged, **labels)
 
 
 def _times(name: str, given: Any, count: int) -> np.ndarray:

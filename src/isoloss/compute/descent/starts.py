@@ -24,7 +24,7 @@ def checked_start(problem: Problem, start: Any) -> Any:
 
 def checked_starts(problem: Problem, starts: Any, most: int) -> tuple[Any, np.ndarray]:
     """Whole parameters with leading axes, and the starts as an array: points, or else flat parameters."""
-    structure = jax.tree.structure(problem.params)
+    structure: Any = jax.tree.structure(problem.params)
     is_list = type(starts) in (list, tuple)
     if is_list and not starts:
         raise ValueError("starts must hold at least one start, got none")
