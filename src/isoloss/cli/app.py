@@ -49,10 +49,10 @@ def _save(result: Any, file: Path) -> None:
 @command
 def demo(look: LookOptions, file: Annotated[Path, output("a still or a film")] = Path("demo.gif")) -> None:
     """The diamond beside the circle, with three descents in each."""
-    from isoloss.cli.setup import notice, start_jax
+    from isoloss.cli.setup import keep_compiled_code, notice
 
     _check_output(file, STILLS + FILMS)
-    start_jax()
+    keep_compiled_code()
     from isoloss.views.demo import demo
 
     film = demo(**look.keywords())
@@ -232,7 +232,7 @@ def lesson(
     table = data and setup.load_data(
         ProblemOptions(data, target, features, groups=groups, standardize=False), quiet=True
     )
-    setup.start_jax()
+    setup.keep_compiled_code()
     if name is not None:
         print(*iso.lessons.build(name, table, **style).save(folder, frames=frames), sep="\n")
         return

@@ -2,6 +2,8 @@
 
 import os
 import sys
+import warnings
+from pathlib import Path
 from typing import Any
 
 import isoloss as iso
@@ -13,29 +15,34 @@ def notice(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def start_jax(device: str | None = None) -> None:
-    """Choose the device, and keep compiled code between runs. Only the command line changes JAX's settings."""
+def use_device(device: str) -> None:
+    import jax
+
+    checks.one_of("--device", device, ("cpu", "gpu", "tpu"))
+    try:
+        jax.config.update("jax_default_device", jax.devices(device)[0])
+    except RuntimeError:
+        raise ValueError(
+            f"--device {device}: JAX finds no {device.upper()}; it can use {jax.default_backend()}"
+        ) from None
+
+
+def keep_compiled_code() -> None:
+    """Turn on JAX's disk cache. Only the command line changes JAX's settings, since the process is its own."""
     import jax
     import platformdirs
 
-    if device is not None:
-        checks.one_of("--device", device, ("cpu", "gpu", "tpu"))
-        try:
-            jax.config.update("jax_default_device", jax.devices(device)[0])
-        except RuntimeError:
-            raise ValueError(
-                f"--device {device}: JAX finds no {device.upper()} here; it can use {jax.default_backend()}"
-            ) from None
-    if jax.config.jax_compilation_cache_dir is None:
-        folder = platformdirs.user_cache_path("isoloss") / "jax"
-        if os.access(next(parent for parent in (folder, *folder.parents) if parent.exists()), os.W_OK):
-            settings = {
-                "jax_compilation_cache_dir": str(folder),
-                "jax_persistent_cache_min_compile_time_secs": 0,
-            }
-            for name, value in settings.items():
-                jax.config.update(name, value)
-                os.environ[name.upper()] = str(value)  # for the lesson pack's workers
+    folder = (
+        Path(os.environ.get("ISOLOSS_CACHE") or platformdirs.user_cache_path("isoloss")).absolute() / "jax"
+    )
+    nearest = next(parent for parent in (folder, *folder.parents) if parent.exists())
+    if jax.config.jax_compilation_cache_dir is None and nearest.is_dir() and os.access(nearest, os.W_OK):
+        # An entry that a killed process left half written is only compiled again.
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+        settings = {"jax_compilation_cache_dir": str(folder), "jax_persistent_cache_min_compile_time_secs": 0}
+        for name, value in settings.items():
+            jax.config.update(name, value)
+            os.environ[name.upper()] = str(value)  # for the lesson pack's workers
 
 
 def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
@@ -68,7 +75,9 @@ def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
 def load_problem(options: ProblemOptions, *, choose_strength: bool = True) -> Any:
     strength = _checked_strength(options)
     data = load_data(options)
-    start_jax(options.device)
+    keep_compiled_code()
+    if options.device is not None:
+        use_device(options.device)
     model = options.model or _model_for(data, options.loss)
     make = iso.logistic_regression if model == "logistic" else iso.linear_regression
     problem = make(data, intercept=options.intercept, **({"loss": options.loss} if options.loss else {}))  # type: ignore[arg-type]

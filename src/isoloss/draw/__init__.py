@@ -1,5 +1,6 @@
 """Arrays in, matplotlib artists out. Layers make a `Panel`, and panels make an `isoloss.Slide`."""
 
+from isoloss.draw.boundary import Boundary
 from isoloss.draw.clock import Clock
 from isoloss.draw.fields import Cells, Contours, Level, Relief
 from isoloss.draw.marks import Arrows, Band, Bars, Dots, Line, Point, Region, Rule, Segments
@@ -15,6 +16,7 @@ __all__ = [
     "Arrows",
     "Band",
     "Bars",
+    "Boundary",
     "Cells",
     "Changing",
     "Clock",

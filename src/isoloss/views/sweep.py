@@ -250,12 +250,10 @@ def _headline(sweep: Sweep) -> str:
 
 
 def _caption(sweep: Sweep, with_penalized: bool) -> str:
-    problem = sweep.problem_at(1.0)
-    objective = (
-        problem.describe_objective().replace("≤ 1", "≤ t")
-        if sweep.of_radius
-        else problem.describe_objective().replace(" + 1 ", " + λ ")
-    )
-    parts = [objective, problem.describe_data(), sweep.reference.slice.hidden_note]
+    parts = [
+        wording.with_symbol(sweep.problem),
+        sweep.problem.describe_data(),
+        sweep.reference.slice.hidden_note,
+    ]
     levels = " Contours are at fixed heights above the lowest point." if with_penalized else ""
     return f"{'; '.join(filter(None, parts))}; {sweep.symbol} from {number(sweep.first)} to {number(sweep.last)}.{levels}"

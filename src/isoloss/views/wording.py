@@ -10,6 +10,7 @@ from isoloss.draw.text import subscript
 from isoloss.objective import losses, penalties
 from isoloss.objective.constraints import Ball, L1Ball
 from isoloss.objective.linear import LinearProblem
+from isoloss.objective.problem import Problem
 from isoloss.results.runs import Runs
 from isoloss.views.landscape import Landscape
 from isoloss.views.tracks import Track
@@ -20,7 +21,7 @@ _METHODS = {
     "subgradient": "plain subgradient descent",
 }
 _SHAPES = {"l1": "the diamond", "l2": "the circle"}
-PLAIN_DESCENT = "SGD"
+PLAIN_DESCENT = "gradient descent"
 _LONGEST_NAME = 28  # characters of a column's name in a headline
 
 
@@ -220,6 +221,17 @@ def _descents(landscape: Landscape) -> str:
     if len(optimizers) == 1 and (optimizer := optimizers.pop()) not in ("", PLAIN_DESCENT):
         opening += f" with {optimizer}" if paths[0].method != "recorded" else ""
     return _capitalized(": ".join(filter(None, [opening, text])))
+
+
+def with_symbol(problem: Problem) -> str:
+    """The objective with t in place of its ball's radius, or else λ in place of its strength."""
+    if isinstance(problem.constraint, Ball):
+        return f"{problem.describe_objective().rpartition(' ')[0]} t"
+    return (
+        problem.replace(penalty=problem.penalty.with_strength(1))
+        .describe_objective()
+        .replace(" + 1 ", " + λ ")
+    )
 
 
 def runs_note(runs: Runs) -> str:

@@ -1,5 +1,6 @@
 """Ready-made panels, to combine in an `isoloss.Slide` and to extend with `Panel.plus`."""
 
+from isoloss.views.panels.classes import classes
 from isoloss.views.panels.contours import surface, surfaces
 from isoloss.views.panels.curves import loss
 from isoloss.views.panels.fits import data
@@ -11,6 +12,7 @@ from isoloss.views.wording import caption
 __all__ = [
     "basins",
     "caption",
+    "classes",
     "coefficients",
     "data",
     "loss",

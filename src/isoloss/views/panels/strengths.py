@@ -65,7 +65,8 @@ def validation(scores: Any) -> Panel:
         Band(strengths, mean - spread, mean + spread, color=1, label="± one standard error"),
         Line(strengths, mean, color=1),
         Rule(
-            x=scores.one_error_strength, label=f"simplest within it: λ = {number(scores.one_error_strength)}"
+            x=scores.one_standard_error_strength,
+            label=f"simplest within it: λ = {number(scores.one_standard_error_strength)}",
         ),
         Point((strengths[best], mean[best]), f"best: λ = {number(strengths[best])}", kind="ring"),
     ]

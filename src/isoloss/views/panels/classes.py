@@ -1,0 +1,25 @@
+"""The rows of a two-class data set, in the units that a model sees."""
+
+from isoloss.data.dataset import Dataset
+from isoloss.draw import Dots, Panel, number
+
+
+def classes(data: Dataset) -> Panel:
+    """Two features at one scale, so that distances to a `Boundary` are true."""
+    if len(data.feature_names) != 2:
+        raise ValueError(f"the classes panel needs two features, got {len(data.feature_names)}")
+    signs = data.signs()
+    names = data.class_names or [f"{data.target_name} = {number(y, 6)}" for y in (data.y.min(), data.y.max())]
+    dots = [
+        Dots(
+            *data.X[signs == sign].T,
+            color="ink",
+            marker=marker,
+            size=size,
+            hollow=sign < 0,
+            alpha=0.75,
+            label=name,
+        )
+        for sign, marker, size, name in zip((-1, 1), "o^", (6.5, 9.5), names, strict=True)
+    ]
+    return Panel(dots, xlabel=data.feature_names[0], ylabel=data.feature_names[1], equal=True)
