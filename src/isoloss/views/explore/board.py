@@ -1,0 +1,174 @@
+"""The slide and its controls at one size in pixels, kept up to date by repainting only what changes."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import MouseEvent
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+
+from isoloss.draw import Clock, Theme, text
+from isoloss.draw.camera import Camera
+from isoloss.draw.scene import EDGE, blank_figure
+from isoloss.draw.stage import Box
+from isoloss.draw.theme import HEADLINE_SIZE, TITLE_SIZE, own_settings
+from isoloss.views.explore import widgets
+from isoloss.views.explore.controls import BOTTOM, Controls
+from isoloss.views.explore.experiment import Experiment
+from isoloss.views.explore.knobs import Settings
+from isoloss.views.explore.pictures import Pictures
+from isoloss.views.slide import Size, Slide
+
+# The slide's time counts changes of the settings. It starts past the end of any descent, so paths are whole.
+FIRST_TIME = 1e12
+MAIN_WIDTH = 1.9  # of the surface, against each other panel
+SIDE_BY_SIDE = 1.3  # a narrower shape than this stacks the small panels
+
+
+def make_slide(pictures: Pictures, theme: Theme, size: Size) -> Slide:
+    """The panels and the words that never change."""
+    experiment, landscape = pictures.experiment, pictures.reference
+    problem = experiment.problem
+    surface, *others = pictures.panels()
+    columns: list[Any] = [surface, *others] if size[0] >= SIDE_BY_SIDE * size[1] else [surface, others]
+    penalty = " + penalty" if experiment.regularizers.role == "penalty" else ""
+    is_fixed = not experiment.regularizers.names
+    parts = [
+        problem.describe_objective() if is_fixed else f"J = {problem.describe_loss()}{penalty}",
+        problem.describe_data(),
+        landscape.slice.hidden_note,
+        "" if landscape.slice.is_complete else "the path is a projection",
+        f"seed {experiment.seed}" if problem.rows else "",
+    ]
+    return Slide(
+        columns,
+        widths=[MAIN_WIDTH, *[1.0] * (len(columns) - 1)],
+        headline="Explorer",
+        caption="; ".join(filter(None, parts)) + ".",
+        clock=Clock(FIRST_TIME, start=FIRST_TIME),
+        theme=theme,
+    )
+
+
+class Board:
+    """`change(name=value)` is called when a control or the start is moved, and an action when its button is."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        settings: Settings,
+        size: Size,
+        theme: Theme,
+        change: Callable[..., None],
+        actions: Mapping[str, Callable[[], object]],
+    ) -> None:
+        self.size, self.settings, self.message = size, settings, ""
+        self._change, self._time, self._is_dragging = change, FIRST_TIME, False
+        self.pictures = pictures = Pictures(experiment, lambda: self.settings)
+        with own_settings():
+            self.figure = figure = blank_figure(size, theme)
+            width, height = figure.get_size_inches()
+            self.controls = controls = Controls(experiment, width)
+            self.scene = make_slide(pictures, theme, size).scene(size, figure=figure, footer=controls.height)
+            self.surface_axes = self.scene.stages[0].ax
+            rule = [EDGE / width, 1 - EDGE / width], [controls.height / height] * 2
+            figure.add_artist(Line2D(*rule, color=theme.faded("muted", 0.4), linewidth=0.8))
+            controls.draw(figure, theme, change, actions)
+            controls.show(settings)
+            for widget in controls.widgets.values():
+                self._follow_widget(widget)
+            headline = next(each for each in figure.texts if each.get_text() == "Explorer")
+            headline.set(va="baseline", y=headline.get_position()[1] - 0.8 * HEADLINE_SIZE / 72 / height)
+            self._follow_text(headline, pictures.headline, HEADLINE_SIZE, width - 2 * EDGE)
+            for stage, words in (
+                (self.scene.stages[0], pictures.surface_title),
+                (self.scene.stages[-1], pictures.curve_title),
+            ):
+                size_now = min(float(stage.ax.title.get_fontsize()), TITLE_SIZE)
+                self._follow_text(stage.ax.title, words, size_now, stage.ax.bbox.width / figure.dpi + 0.3)
+            place = EDGE / width, (BOTTOM + widgets.HEIGHT / 2 - 0.07) / height
+            status = figure.text(*place, "", **text.style("", widgets.SIZE, theme.ink))
+            self._follow_text(status, self.status, widgets.SIZE + 2, controls.status_room)
+            self.scene.seek(self._time)
+            self.camera = Camera(self.scene)
+
+    def status(self) -> str:
+        return self.message or self.pictures.numbers()
+
+    def paint(self, settings: Settings, message: str) -> np.ndarray:
+        """The picture for these settings. The array is overwritten by the next call."""
+        if (settings, message) != (self.settings, self.message):
+            self._time += settings != self.settings
+            self.settings, self.message = settings, message
+            with own_settings():
+                self.controls.show(settings)
+                self.camera.shoot(self._time)
+        return self.camera.pixels
+
+    def point(self, kind: str, x: float, y: float, button: Any) -> None:
+        """Take a mouse event, in pixels from the lower left."""
+        canvas = self.figure.canvas
+        event = MouseEvent(kind, canvas, x, y, button)
+        if kind != "motion_notify_event":
+            self._is_dragging = (
+                kind == "button_press_event" and button == 1 and event.inaxes is self.surface_axes
+            )
+        if self._is_dragging:
+            self._change(start=self._start_at(x, y))
+        else:
+            canvas.callbacks.process(kind, event)
+
+    def _start_at(self, x: float, y: float) -> tuple[float, ...]:
+        """Inside the window, and rounded to about a pixel, so that the script shows short numbers."""
+        ax = self.surface_axes
+        point = ax.transData.inverted().transform(np.clip([x, y], ax.bbox.p0 + 2, ax.bbox.p1 - 2))
+        decimals = np.ceil(-np.log10(np.abs(ax.viewLim.size) / ax.bbox.size))
+        return tuple(
+            round(float(value), int(count)) + 0.0 for value, count in zip(point, decimals, strict=True)
+        )
+
+    def _follow(self, artist: Artist, state: Callable[[], Any], slot: Box) -> None:
+        shown = None
+
+        def update(time: float) -> Box | None:
+            nonlocal shown
+            shown, earlier = state(), shown
+            return None if shown == earlier else slot
+
+        self.scene.readouts[artist] = (update, slot)  # type: ignore[index]
+
+    def _follow_widget(self, widget: Any) -> None:
+        # Drawing whole axes is slow, and they are wanted only for their place and their mouse events.
+        for part in [*widget.ax.lines, *widget.ax.patches, *widget.ax.texts]:
+            part.set_animated(True)
+        painter = self.figure.add_artist(_Painted(widget))
+        self._follow(
+            painter, lambda: widget.shown, tuple(widget.ax.bbox.padded(0.03 * self.figure.dpi).extents)
+        )
+
+    def _follow_text(self, line: Text, words: Callable[[], str], size: float, room: float) -> None:
+        """Keep a line at `words()`, shrunk if need be to `room` inches."""
+        x, y = line.get_transform().transform(line.get_position())
+        dpi, is_bold = self.figure.dpi, line.get_fontweight() == "bold"
+        left = x - room * dpi * (0.5 if line.get_horizontalalignment() == "center" else 0)
+
+        def state() -> str:
+            fitted, shrunk = text.fit(words(), size, room, bold=is_bold, smallest=0.6)
+            line.set(text=fitted, fontsize=shrunk)
+            return fitted
+
+        self._follow(
+            line, state, (left - 3, y - 0.3 * size * dpi / 72, left + room * dpi + 3, y + size * dpi / 72)
+        )
+
+
+class _Painted(Artist):
+    def __init__(self, widget: Any) -> None:
+        super().__init__()
+        self.widget = widget
+
+    def draw(self, renderer: Any) -> None:
+        if self.get_visible():
+            self.widget.draw(renderer)

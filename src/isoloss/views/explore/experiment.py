@@ -1,0 +1,208 @@
+"""From the settings to a landscape with its path, computing again only what they change."""
+
+import copy
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from isoloss import checks, progress
+from isoloss.compute.descent import default_rate, descend, optimizers
+from isoloss.compute.solvers import solve
+from isoloss.compute.surfaces import Plane, Slice, quadratic
+from isoloss.draw.ticks import Limits
+from isoloss.objective.linear import LinearProblem
+from isoloss.objective.problem import Problem, require_problem
+from isoloss.results.surface import Surface
+from isoloss.results.trajectory import Trajectory
+from isoloss.views import defaults
+from isoloss.views.explore import knobs
+from isoloss.views.explore.knobs import OWN, Regularizers, Settings
+from isoloss.views.landscape import COARSEST, NETWORK_COARSEST, Landscape
+from isoloss.views.panels.contours import joint_window
+from isoloss.views.tracks import make_tracks
+
+PATH_NAME = "descent"
+STEPS_WITHOUT_DATA = 200
+FINEST = 121  # grid points a side: a finer grid looks the same, and is slower to trace
+REMEMBERED = 256  # landscapes, which hold no grids of their own where the loss is shared
+
+
+class Experiment:
+    """A problem with everything that the controls leave alone: its plane, window, length and seed."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        plane: Plane | None,
+        start: Any,
+        optimizer: Any,
+        learning_rate: float | None,
+        batch_size: int | None,
+        epochs: float | None,
+        seed: int,
+    ) -> None:
+        self.problem, self.plane, self.seed = require_problem(problem), plane, seed
+        rows = problem.rows
+        usual = defaults.EPOCHS if rows else STEPS_WITHOUT_DATA
+        self.epochs = usual if epochs is None else checks.real_number("epochs", epochs, positive=True)
+        name, rate = self._choose_optimizers(optimizer, learning_rate)
+        size = self.checked_batch_size(batch_size)
+        self._few_sizes = knobs.compiles_each_batch_size(problem) or OWN in self.optimizers
+        self.batch_sizes = knobs.batch_stops(problem, self.epochs, size, self._few_sizes)
+        self.regularizers = Regularizers(problem)
+        section = Slice(problem, plane)
+        self.is_linear = isinstance(problem, LinearProblem)
+        self._axes = section.weight_indices
+        # Weights that are held at the solution move with it, and the whole surface with them.
+        self.plane_follows = (
+            self.is_linear
+            and not section.is_complete
+            and section.plane.is_at_solution
+            and None not in self._axes
+        )
+        self.landscape = functools.lru_cache(REMEMBERED)(self._landscape)
+        self.outcome = functools.lru_cache(4)(self._outcome)
+        self._rates: dict[str, float] = {}
+        self._rehearsed: set[tuple[str, str]] = set()
+        self._unit_grids: dict[tuple[str, Limits, Limits], Surface] = {}
+        self._grids = functools.lru_cache(4)(self._grid)
+        self.whole_start = None
+        if start is None:
+            start = defaults.default_start(section)
+        elif not (isinstance(start, tuple | list | np.ndarray) and _is_pair(start)):
+            self.whole_start = problem.like_params(start, "start")
+            start = section.coordinates(self.whole_start)
+        self.first = Settings(
+            checked_point(start), self.regularizers.first, self.regularizers.first_strength, name, rate, size
+        )
+        if rate is None and self.takes_rate(name):
+            self.first = dataclasses.replace(self.first, learning_rate=self.good_rate(name))
+        self.window = self._window()
+
+    def checked_batch_size(self, size: Any) -> int | None:
+        if size is not None and self.problem.rows is None:
+            raise ValueError(
+                f"batches need a problem with data, and this one has none; got batch_size={size!r}"
+            )
+        is_all = size is None or checks.whole_number("batch_size", size) >= (self.problem.rows or 1)
+        return None if is_all else int(size)
+
+    def optimizer(self, name: str) -> Any:
+        return self._own_optimizer if name == OWN else name
+
+    def takes_rate(self, name: str) -> bool:
+        return optimizers.resolve(self.optimizer(name), None).takes_rate
+
+    def good_rate(self, name: str) -> float:
+        """The rate that an optimiser starts with, and round which its slider runs."""
+        if name not in self._rates:
+            first = self.first
+            if name == OWN and first.learning_rate is not None:
+                return first.learning_rate
+            start = self.start_of(first)
+            self._rates[name] = default_rate(self.problem, first.batch_size, self.optimizer(name), start)
+        return self._rates[name]
+
+    def start_of(self, settings: Settings) -> Any:
+        if self.whole_start is not None and settings.start == self.first.start:
+            return self.whole_start
+        return self.landscape(settings.penalty, settings.strength).slice.params_at(settings.start)
+
+    def grid(self, settings: Settings, xlim: Limits, ylim: Limits) -> Surface:
+        return self._grids(settings.penalty, settings.strength, xlim, ylim)
+
+    def rehearse(self, settings: Settings) -> None:
+        """Compile, when a penalty or an optimiser is first chosen, all that the sliders can then ask for."""
+        if (settings.penalty, settings.optimizer) in self._rehearsed:
+            return
+        sizes = self.batch_sizes if self._few_sizes else [*self.batch_sizes[:1], *self.batch_sizes[-1:]]
+        with progress.track("Preparing the controls", len(sizes)) as advance:
+            for size in sizes:
+                self._descend(dataclasses.replace(settings, batch_size=self.checked_batch_size(size)))
+                advance(1)
+        self._rehearsed.add((settings.penalty, settings.optimizer))
+
+    def _choose_optimizers(self, optimizer: Any, rate: Any) -> tuple[str, float | None]:
+        if rate is not None:
+            rate = checks.real_number("learning_rate", rate, positive=True)
+        given = optimizers.resolve(optimizer, rate)
+        self.optimizers = dict(knobs.OPTIMIZERS)
+        rate = None if given.rate is None or not given.takes_rate else float(given.rate)
+        if given.name in self.optimizers and given.source.value is optimizers.NAMED[given.name]:
+            return given.name, rate
+        is_named = given.name is not None and given.source.value is optimizers.NAMED.get(given.name)
+        self._own_optimizer = given.name if is_named else optimizer
+        self.optimizers[OWN] = given.title.split()[0] if is_named else "given"
+        return OWN, rate
+
+    def _landscape(self, penalty: str, strength: float | None) -> Landscape:
+        problem, plane = self.regularizers.problem_at(penalty, strength), self.plane
+        solution = solve(problem) if self.is_linear else None
+        if self.plane_follows:
+            plane = Plane.of(problem, *self._axes, params=solution)
+        landscape = Landscape(problem, plane=plane, solution=solution)
+        is_slow = self.plane_follows and not quadratic.is_squared(problem)
+        most = (COARSEST + NETWORK_COARSEST) // 2 if is_slow else FINEST if problem.rows else 2 * FINEST
+        landscape.resolution = min(landscape.resolution, most)
+        return landscape
+
+    def _descend(self, settings: Settings) -> Trajectory:
+        return descend(
+            self.landscape(settings.penalty, settings.strength).problem,
+            self.optimizer(settings.optimizer),
+            start=self.start_of(settings),
+            learning_rate=settings.learning_rate,
+            batch_size=settings.batch_size,
+            epochs=self.epochs,
+            seed=self.seed,
+        )
+
+    def _outcome(self, settings: Settings) -> tuple[Landscape, Trajectory]:
+        path = self._descend(settings)
+        shared = self.landscape(settings.penalty, settings.strength)
+        shared.window = self.window
+        landscape = copy.copy(shared)
+        landscape.tracks = make_tracks(landscape.slice, {PATH_NAME: path}, landscape.by_epoch)
+        return landscape, path
+
+    def _grid(self, penalty: str, strength: float | None, xlim: Limits, ylim: Limits) -> Surface:
+        """On a plane that stands still the loss is computed once, and each penalty's shape once."""
+        landscape = self.landscape(penalty, strength)
+        if self.plane_follows:
+            return landscape.slice.surface(xlim, ylim, landscape.resolution)
+        is_scaled = self.regularizers.role == "penalty" and strength is not None
+        unit = self.regularizers.range(penalty)[0] if is_scaled else self.regularizers.first_strength
+        key = (penalty, xlim, ylim)
+        if key not in self._unit_grids:
+            self._unit_grids = {old: grid for old, grid in self._unit_grids.items() if old[1:] == key[1:]}
+            section = self.landscape(penalty, None if strength is None else unit).slice
+            self._unit_grids[key] = section.surface(xlim, ylim, landscape.resolution)
+        grid = self._unit_grids[key]
+        if not is_scaled:
+            return grid
+        with np.errstate(invalid="ignore"):  # where the loss is infinite
+            return dataclasses.replace(grid, values=grid.loss + (grid.values - grid.loss) * (strength / unit))
+
+    def _window(self) -> tuple[Limits, Limits]:
+        """It stays still while the controls move, so it leaves room for a ball even if there is none yet."""
+        landscape = self.landscape(self.first.penalty, self.first.strength)
+        path = self._descend(self.first)
+        points = landscape.slice.coordinates(path.params)[: 1 if path.diverged else None]
+        windows = [landscape.slice.window(points)]
+        if self.regularizers.names and self.first.penalty == "none":
+            windows.append(self.landscape("l1", self.regularizers.range("l1")[0]).slice.window())
+        return joint_window(windows)
+
+
+def checked_point(point: Any) -> tuple[float, float]:
+    if not isinstance(point, tuple | list | np.ndarray) or not _is_pair(point):
+        raise TypeError(f"start must be a point (x, y), got {point!r}")
+    return checks.real_number("start", point[0]), checks.real_number("start", point[1])
+
+
+def _is_pair(items: Any) -> bool:
+    is_plain = type(items) in (tuple, list) or (isinstance(items, np.ndarray) and items.ndim == 1)
+    return is_plain and len(items) == 2 and all(np.isscalar(item) for item in items)
