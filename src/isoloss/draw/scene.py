@@ -24,10 +24,10 @@ SAMPLED_TIMES = 5
 HANDLE, HANDLE_GAP, ENTRY_GAP = 2.0, 0.5, 1.4
 
 
-def blank_figure(size: tuple[int, int], theme: Theme) -> Figure:
+def blank_figure(size: tuple[int, int], theme: Theme, area: float = SLIDE_AREA) -> Figure:
     """A figure of a slide's area, whatever its size in pixels."""
     # A whole number of dots an inch keeps pixels and fonts exact; the hair added survives rounding down.
-    dpi = max(round(math.sqrt(size[0] * size[1] / SLIDE_AREA)), 1)
+    dpi = max(round(math.sqrt(size[0] * size[1] / area)), 1)
     inches = ((size[0] + 1e-6) / dpi, (size[1] + 1e-6) / dpi)
     figure = Figure(figsize=inches, dpi=dpi, facecolor=theme.background)
     FigureCanvasAgg(figure)
