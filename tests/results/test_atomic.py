@@ -1,0 +1,106 @@
+import errno
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import isoloss as iso
+from isoloss.results.atomic import check_destination, replacing
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, links and limits")
+
+
+@pytest.fixture
+def old(tmp_path):
+    (tmp_path / "old.npz").write_text("old")
+    return tmp_path / "old.npz"
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def test_the_new_file_appears_only_when_whole(old):
+    with replacing(old) as scratch:
+        scratch.write_text("new")
+        assert old.read_text() == "old"
+    assert contents(old.parent) == {"old.npz": "new"}
+
+
+def test_an_interrupted_write_leaves_only_the_old_file(old):
+    with pytest.raises(KeyboardInterrupt), replacing(old) as scratch:
+        scratch.write_text("ne")
+        raise KeyboardInterrupt
+    assert contents(old.parent) == {"old.npz": "old"}
+
+
+def test_a_killed_write_leaves_the_old_file_and_nothing_that_looks_finished(old):
+    script = (
+        "import sys; from isoloss.results.atomic import replacing\n"
+        "with replacing(sys.argv[1]) as scratch:\n"
+        "    scratch.write_text('ne'); print('writing', flush=True); input()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script, old], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as writer:
+        assert writer.stdout.readline().strip() == b"writing"
+        writer.kill()
+        writer.wait()
+    assert old.read_text() == "old"
+    assert sorted(path.suffix for path in old.parent.iterdir()) == [".npz", ".partial"]
+
+
+def test_a_full_disk_that_shows_only_on_flushing_leaves_the_old_file(old, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        iso.Surface([0], [0], np.ones((1, 1)), np.ones((1, 1))).save(old)
+    assert contents(old.parent) == {"old.npz": "old"}
+
+
+@posix_only
+def test_running_out_of_room_halfway_leaves_the_old_files(old):
+    old.with_suffix(".csv").write_text("old")
+    script = """
+import resource, sys, numpy, isoloss
+grid = numpy.ones((100, 100))
+surface = isoloss.Surface(grid[0], grid[0], grid, grid)
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+for path in sys.argv[1:]:
+    try:
+        surface.save(path)
+    except OSError as error:
+        print(error.errno)
+"""
+    printed = subprocess.check_output([sys.executable, "-B", "-c", script, old, old.with_suffix(".csv")])
+    assert list(map(int, printed.split())) == [errno.EFBIG] * 2
+    assert contents(old.parent) == {"old.npz": "old", "old.csv": "old"}
+
+
+@posix_only
+def test_links_and_permissions_survive(old):
+    link = old.with_name("link.npz")
+    link.symlink_to(old)
+    old.chmod(0o600)
+    with replacing(link) as scratch:
+        scratch.write_text("new")
+    assert link.is_symlink()
+    assert (old.read_text(), old.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("a.txt", "expected the extension .npz, got .txt"),
+        ("absent/a.npz", "does not exist"),
+        ("b.npz", "a folder"),
+    ],
+)
+def test_a_bad_destination_is_explained(tmp_path, name, message):
+    (tmp_path / "b.npz").mkdir()
+    with pytest.raises(ValueError, match=message):
+        check_destination(tmp_path / name, [".npz"])
