@@ -2,6 +2,7 @@
 
 from isoloss.draw.boundary import Boundary
 from isoloss.draw.clock import Clock
+from isoloss.draw.density import Density
 from isoloss.draw.fields import Cells, Contours, Level, Relief
 from isoloss.draw.marks import Arrows, Band, Bars, Dots, Line, Point, Region, Rule, Segments
 from isoloss.draw.motion import Changing, InView, Trail
@@ -21,6 +22,7 @@ __all__ = [
     "Changing",
     "Clock",
     "Contours",
+    "Density",
     "Dots",
     "InView",
     "Layer",

@@ -1,0 +1,46 @@
+"""A hill in one colour, so that several can overlap."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PathCollection
+from matplotlib.patches import Patch
+from matplotlib.path import Path
+
+from isoloss.draw.fields import Level, _Field
+from isoloss.draw.stage import Depth, Stage
+from isoloss.draw.theme import Color
+
+TINT = 0.14  # of one level; they add up towards the peak
+
+
+@dataclass
+class Density(_Field):
+    """Where the values are above each of `levels`, outlined and tinted."""
+
+    _: KW_ONLY
+    levels: Any
+    color: Color = 1
+    width: float = 2.2
+    dash: str | None = None
+    label: str = ""
+
+    def draw(self, stage: Stage) -> None:
+        tint, tracer = (stage.theme.color(self.color), TINT), self._tracer()
+        for level in self.levels:
+            filled: Any = tracer.filled(level, np.inf)
+            if filled[0][0] is not None:
+                shape = PathCollection([Path(filled[0][0], filled[1][0])], facecolors=[tint], linewidths=0)
+                stage.add(shape, "density", Depth.AREA)
+            Level(
+                self.x, self.y, self.values, level, color=self.color, width=self.width, dash=self.dash
+            ).draw(stage)
+        if self.label:
+            edge = stage.stroke(self.color, 2, self.dash)
+            stage.legend[self.label] = Patch(
+                facecolor=tint,
+                edgecolor=edge["color"],
+                linewidth=edge["linewidth"],
+                linestyle=edge["linestyle"],
+            )
