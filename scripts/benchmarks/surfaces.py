@@ -1,17 +1,19 @@
 """Surfaces of linear models, and a slice of a network."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
 import isoloss as iso
-from benchmarks.harness import Race, case
+from benchmarks.harness import Race, case, time_side
 
 ROWS, SIDE, ROUNDS = 10_000, 256, 5
 GRID = f"{SIDE}², {ROWS:,} rows"
-# Points at once in the alternatives' `lax.map`: the fastest of 1, 4, 16, 64 and 256.
-CHUNK = {"logistic": 16, "refit": 16, "huber": 64}
+# The alternatives' `lax.map` takes whichever of these many points at once is fastest on a small grid.
+CHUNKS, TRIAL_SIDE = (1, 4, 16, 64, 256), 32
 
 
 def tables(features, classes=False):
@@ -39,23 +41,26 @@ def our_surface(rounds, model, hidden, **options):
     return ours
 
 
-def their_surface(rounds, mean_loss, chunk=None):
+def their_surface(rounds, mean_loss, chunked=True):
     """`mean_loss(scores, y)` at every point, with `vmap`, or with `lax.map` in chunks."""
 
-    @jax.jit
-    def grid(X, y, axis):
+    @partial(jax.jit, static_argnames="chunk")
+    def grid(X, y, axis, chunk):
         def one(point):
             return mean_loss(X @ jnp.full(X.shape[1], 0.1).at[:2].set(point) + 0.1, y)
 
         points = jnp.stack(jnp.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
         return jax.vmap(one)(points) if chunk is None else jax.lax.map(one, points, batch_size=chunk)
 
-    def theirs(round_number):
+    def theirs(round_number, chunk, side=SIDE):
         data, axis = rounds[round_number]
         with jax.enable_x64():
-            return np.asarray(grid(data.X, data.y, axis)).reshape(SIDE, SIDE)
+            return np.asarray(grid(data.X, data.y, axis[:: SIDE // side], chunk)).reshape(side, side)
 
-    return theirs
+    def trial_seconds(chunk):
+        return time_side(partial(theirs, chunk=chunk, side=TRIAL_SIDE), rounds=3)[2]
+
+    return partial(theirs, chunk=min(CHUNKS, key=trial_seconds) if chunked else None)
 
 
 def agree(ours, theirs):
@@ -77,14 +82,14 @@ def squared():
         )
         return (a * axis + (b * axis + c)[:, None]) ** 2 + ((d * axis + e) ** 2 + f**2)[:, None]
 
-    theirs = their_surface(rounds, lambda scores, y: jnp.mean((y - scores) ** 2))
+    theirs = their_surface(rounds, lambda scores, y: jnp.mean((y - scores) ** 2), chunked=False)
     return Race(our_surface(rounds, iso.linear_regression, "frozen"), theirs, agree, floor=floor)
 
 
 @case("surface-logistic", work=f"logistic surface, {GRID}", alternative="chunked lax.map", target=5)
 def logistic():
     rounds = tables(2, classes=True)
-    theirs = their_surface(rounds, mean_logistic, CHUNK["logistic"])
+    theirs = their_surface(rounds, mean_logistic)
     return Race(our_surface(rounds, iso.logistic_regression, "frozen"), theirs, agree, their_rounds=1)
 
 
@@ -107,14 +112,14 @@ def logistic_refit():
         intercept, _ = jax.lax.while_loop(lambda state: abs(state[1]) > 1e-2, newton, (0.0, 1.0))
         return mean_logistic(scores + intercept, signs)
 
-    theirs = their_surface(rounds, refitted, CHUNK["refit"])
+    theirs = their_surface(rounds, refitted)
     return Race(our_surface(rounds, iso.logistic_regression, None), theirs, agree, their_rounds=1)
 
 
 @case("surface-huber", work=f"Huber surface, {GRID}, 100 features", alternative="chunked lax.map", target=2)
 def huber():
     rounds = tables(100)
-    theirs = their_surface(rounds, lambda scores, y: optax.huber_loss(scores, y).mean(), CHUNK["huber"])
+    theirs = their_surface(rounds, lambda scores, y: optax.huber_loss(scores, y).mean())
     return Race(our_surface(rounds, iso.linear_regression, "frozen", loss="huber"), theirs, agree)
 
 

@@ -141,6 +141,19 @@ def test_the_window_follows_the_scale_of_the_data(scale, strength):
     assert_allclose(window(scale) / scale, window(1), rtol=0.01)
 
 
+def test_features_in_unlike_units_do_not_flatten_the_ball():
+    data = iso.Dataset(table_t().X * [1, 1000], table_t().y)
+    width, height = np.ptp(iso.Slice(iso.linear_regression(data, penalty=iso.L1(2))).window(), axis=1)
+    assert 0.5 < width / height < 2
+
+
+def test_a_plane_through_the_solution_has_its_minimum_there():
+    problem = iso.linear_regression(correlated(features=5), penalty=iso.L1(0.3))
+    found = iso.Slice(problem, iso.Plane.random(problem)).minimum()
+    assert found.converged
+    assert_array_equal(found.params, 0)
+
+
 def test_all_weights_zero_gives_a_point_for_a_ball():
     view = iso.Slice(iso.linear_regression(table_t(), penalty=iso.L1(6)))
     assert view.ball(*WIDE).is_point

@@ -70,9 +70,12 @@ def test_squared_loss_keeps_its_digits_near_a_perfect_fit_far_from_the_origin():
 @pytest.mark.usefixtures("tiles_always")
 @pytest.mark.parametrize("hidden", [None, "frozen"])
 @pytest.mark.parametrize("reach", [3, 60, 1e5])
-def test_logistic_tiles_are_right_however_wide_the_window(hidden, reach):
+def test_logistic_tiles_are_right_however_wide_the_window(hidden, reach, monkeypatch):
     view = iso.Slice(iso.logistic_regression(correlated(rows=61, classes=True)), hidden=hidden)
-    found = view.surface((-reach, reach), (-reach, 2 * reach), (19, 70))
+    with monkeypatch.context() as patch:
+        if reach == 3:
+            patch.setattr(logistic.LogisticHeights, "at", lambda *given: pytest.fail("a cell was done again"))
+        found = view.surface((-reach, reach), (-reach, 2 * reach), (19, 70))
     assert_allclose(found.values, view.evaluate(np.dstack(np.meshgrid(found.x, found.y)))[0], rtol=1e-12)
 
 

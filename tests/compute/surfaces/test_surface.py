@@ -160,6 +160,17 @@ def test_bad_input_names_its_cause(options, message):
         iso.surface(iso.linear_regression(table_t()), **options)
 
 
+@pytest.mark.parametrize("loss", ["squared", "huber"])
+def test_points_may_be_none_or_have_any_leading_axes(loss):
+    view = iso.Slice(iso.linear_regression(correlated(), loss=loss))
+    for leading in [(0,), (), (2, 3)]:
+        points = np.ones((*leading, 2))
+        assert view.evaluate(points)[0].shape == view.params_at(points).intercept.shape == leading
+        assert view.coordinates(view.params_at(points)).shape == points.shape
+    with pytest.raises(ValueError, match="pairs"):
+        view.evaluate([1, 2, 3])
+
+
 def test_a_single_parameter_is_pointed_to_line():
     for problem in (iso.linear_regression(table_s(), intercept=False), iso.Problem(jnp.square, 1.0)):
         with pytest.raises(ValueError, match=r"isoloss\.line"):

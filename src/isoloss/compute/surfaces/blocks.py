@@ -56,7 +56,8 @@ class Job:
 
     def stream(self, take: Take, first: int, count: int, *, shard: bool = False) -> Iterator[np.ndarray]:
         """The results of items `first` to `count` in order, a block at a time."""
-        chunks = max(1, min(_BLOCK_WORK // self.work, _BLOCK_NUMBERS // take(0, 1).size) // self.chunk)
+        width = take(0, 0).shape[1]
+        chunks = max(1, min(_BLOCK_WORK // self.work, _BLOCK_NUMBERS // width) // self.chunk)
         # A user who has chosen a device gets that one alone.
         if shard and jax.default_device.value is None and jax.device_count() > 1:
             return self._across_devices(take, first, count, chunks)

@@ -49,12 +49,15 @@ class _Search(NamedTuple):
     count: Any
 
 
-def newton_in_bracket(derivatives: Derivatives, start: jax.Array, scale: jax.Array) -> jax.Array:
+def _newton_in_bracket(derivatives: Derivatives, gaps: jax.Array) -> jax.Array:
     """The minima of many convex functions at once. `derivatives` gives their sizes, slopes and curvatures.
 
     A Newton step that leaves the bracket, or fails to shrink, gives way to bisection, so kinks are safe.
+    `gaps`, each row's target less its score, say where to start and how far to look.
     """
-    epsilon = jnp.finfo(start.dtype).eps
+    start, epsilon = gaps.mean(axis=1), jnp.finfo(gaps.dtype).eps
+    spread = jnp.abs(gaps - start[:, None]).mean(axis=1)
+    scale = jnp.where(spread > 0, spread, 1)
 
     def advance(search: _Search) -> _Search:
         here = search.intercept
@@ -94,10 +97,18 @@ def of_convex_loss(loss: RowLoss, scores: jax.Array, targets: jax.Array) -> jax.
         )
         return values.mean(axis=1), slopes.mean(axis=1), curvatures.mean(axis=1)
 
-    gaps = targets - scores
-    start = gaps.mean(axis=1)
-    spread = jnp.abs(gaps - start[:, None]).mean(axis=1)
-    return newton_in_bracket(derivatives, start, jnp.where(spread > 0, spread, 1))
+    return _newton_in_bracket(derivatives, targets - scores)
+
+
+def of_logistic_loss(scores: jax.Array, signs: jax.Array) -> jax.Array:
+    """As `of_convex_loss`, with one exponential a row where autodiff takes several, and a logarithm."""
+
+    def derivatives(intercepts: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+        # The chance of the wrong class never exceeds the loss, so it is a safe measure of its size.
+        wrong = jax.nn.sigmoid(-signs * (scores + intercepts[:, None]))
+        return wrong.sum(axis=1), -wrong @ signs, jnp.sum(wrong * (1 - wrong), axis=1)
+
+    return _newton_in_bracket(derivatives, signs - scores)
 
 
 def of_any_loss(loss: RowLoss, scores: jax.Array, targets: jax.Array, centers: jax.Array) -> jax.Array:

@@ -22,6 +22,8 @@ from isoloss.objective.pytrees import box, unbox
 _ARRAYS_A_POINT = 4
 # With more moving weights than this, a compiled penalty beats a NumPy pass for each.
 FEW_WEIGHTS = 32
+# About how many passes over the rows each way of finding the intercept takes.
+_PASSES = {None: 1, "order": 8, "logistic": 16, "newton": 16, "scan": 256}
 
 
 class LinearHeights(Heights):
@@ -55,6 +57,8 @@ class LinearHeights(Heights):
             return None
         if any(self.problem.row_loss is loss for loss in (losses.absolute, losses.hinge)):
             return "order"
+        if self.problem.row_loss is losses.logistic:
+            return "logistic"
         return "newton" if is_convex(self.problem) else "scan"
 
     def _with_shifts(self, points: np.ndarray) -> np.ndarray:
@@ -92,7 +96,7 @@ class LinearHeights(Heights):
         chunk, threads = budget.share_out(_ARRAYS_A_POINT * 8 * len(targets), self.memory)
         centers = np.zeros_like(targets) if problem.is_classifier else targets
         arguments = (box(problem.row_loss), self.section.scores, targets, centers)
-        passes = {None: 1, "order": 8, "newton": 16, "scan": 256}[self._search]
+        passes = _PASSES[self._search]
         kernel = _RowKernel(self._search, problem.code_digest)
         return Job(kernel, arguments, problem.params, chunk, passes * len(targets), threads)
 
@@ -137,6 +141,8 @@ class _RowKernel:
         shifts = points[:, 2]
         if self.search == "newton":
             shifts = intercepts.of_convex_loss(loss, scores, targets)
+        elif self.search == "logistic":
+            shifts = intercepts.of_logistic_loss(scores, targets)
         elif self.search == "scan":
             shifts = jax.vmap(lambda row: intercepts.of_any_loss(loss, row, targets, centers))(scores)
         if self.search is not None:

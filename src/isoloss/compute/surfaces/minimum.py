@@ -24,7 +24,7 @@ _TRESPASS_COST = 1e4
 def lowest_point(
     section: Section, heights: Heights, solution: Callable[[], Solution], free: bool
 ) -> Solution:
-    """`solution` gives the whole problem's; it is called only where that lies on the section."""
+    """`solution` gives the whole problem's; it is called only where that may lie on the section."""
     problem = section.problem
     if section.held == 0 and not free:
         return _as_point(section, solution())
@@ -37,6 +37,9 @@ def lowest_point(
     if section.held == 0:
         return _as_point(section, solvers.solve(target))
     if isinstance(problem, LinearProblem):
+        is_oblique = None in section.entries
+        if is_oblique and not free and np.array_equal(vectors.flatten(solution().params), section.frame[0]):
+            return _as_point(section, solution())
         return _of_linear_model(target, section)
     start = section.coordinates(vectors.flatten(problem.params))
     if None not in section.entries and restricted.has_builtin_ball(target):
