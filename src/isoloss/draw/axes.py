@@ -15,7 +15,7 @@ from isoloss.draw.layout import LABEL_GAP, TITLE_GAP, Cell
 from isoloss.draw.panel import Panel
 from isoloss.draw.stage import Depth, Stage
 from isoloss.draw.theme import AXIS_SIZE, TICK_SIZE, Theme
-from isoloss.draw.ticks import Limits, Ticks, choose_ticks
+from isoloss.draw.ticks import Limits, Ticks, choose_ticks, widest
 
 
 def own_stage(figure: Figure, cell: Cell, theme: Theme, times: Sequence[float]) -> Stage:
@@ -32,6 +32,7 @@ def own_stage(figure: Figure, cell: Cell, theme: Theme, times: Sequence[float]) 
     # A given height spares matplotlib from measuring every tick to place the title.
     above = 1 + (TITLE_GAP + 0.3 * cell.title[1] / 72) / cell.rect[3]
     ax.set_title(cell.title[0], y=above, pad=0, **text.style(*cell.title, theme.ink))
+    ax.title.set_y(above)  # three-dimensional axes lower their title
     return _filled(stage, panel)
 
 
@@ -90,14 +91,13 @@ def _dress_flat(ax: Any, cell: Cell, theme: Theme) -> None:
 def _dress_solid(ax: Any, cell: Cell, theme: Theme) -> None:
     panel, side = cell.panel, min(cell.rect[2:])
     spans = np.ptp(cell.limits[:2], axis=1) if panel.equal else np.ones(2)
-    # The labels take a fixed room, so a smaller panel has to give them a larger share.
-    ax.set_box_aspect((*spans / spans.max(), 0.75), zoom=np.clip(1.2 - 1.15 / side, 0.5, 1.05))
     ax.set_anchor("N")
     labels = (panel.xlabel, panel.ylabel, panel.zlabel)
     for axis, limits, label in zip((ax.xaxis, ax.yaxis, ax.zaxis), cell.limits, labels, strict=True):
         # Ticks at the very ends would meet those of the next axis.
         inset = 0.1 * (limits[1] - limits[0])
-        ticks = choose_ticks((limits[0] + inset, limits[1] - inset), "linear", side * 0.4, horizontal=True)
+        inner, is_upright = (limits[0] + inset, limits[1] - inset), axis is ax.zaxis
+        ticks = choose_ticks(inner, "linear", side * (0.4 if is_upright else 0.5), horizontal=not is_upright)
         _set_ticks(axis, ticks)
         fitted = text.fit(label, AXIS_SIZE - 2, side * 0.5)
         axis.set_label_text(fitted[0], **text.style(*fitted, theme.ink))
@@ -105,5 +105,8 @@ def _dress_solid(ax: Any, cell: Cell, theme: Theme) -> None:
         axis.set_pane_color(theme.faded("muted", 0.06))
         axis.pane.set_edgecolor(theme.faded("muted", 0.3))
         axis.line.set_color(theme.muted)
-        axis.set_tick_params(colors=theme.ink, labelsize=TICK_SIZE - 2, pad=3 if axis is ax.zaxis else 0)
+        axis.set_tick_params(colors=theme.ink, labelsize=TICK_SIZE - 2, pad=18 * widest(ticks) * is_upright)
+    # The labels take a fixed room, more if the heights are long numbers, so a smaller panel gives a larger share.
+    room = 1.15 + 2 * max(widest(ticks) - 0.3, 0)
+    ax.set_box_aspect((*spans / spans.max(), 0.75), zoom=np.clip(1.2 - room / side, 0.5, 1.05))
     ax.grid(False)

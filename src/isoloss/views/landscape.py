@@ -163,5 +163,7 @@ def shared_clock(landscapes: Sequence[Landscape]) -> Clock | None:
 def _through(ends: Limits, node: float, count: int) -> Limits:
     """Slightly wider limits, whose `count` evenly spaced points include `node`."""
     step = (ends[1] - ends[0]) / (count - 2)
+    if abs(node) > 4 * step:  # then 0 can be a node too, which keeps the corners of an L1 penalty sharp
+        step = abs(node) / (abs(node) // step)
     low = ends[0] - (ends[0] - node) % step
     return low, low + step * (count - 1)

@@ -24,7 +24,8 @@ def downhill(landscape: Landscape, bare: bool, xlim: Limits, ylim: Limits) -> li
     origins = np.stack(np.meshgrid(field.x, field.y), -1).reshape(-1, 2)
     slopes = -np.column_stack([field.dx.ravel(), field.dy.ravel()])
     sizes = np.hypot(*(slopes / cell).T)
-    usable = np.isfinite(sizes) & (sizes > 0)
+    sizes[~np.isfinite(sizes)] = 0
+    usable = sizes > 1e-9 * np.median(sizes)  # at the minimum, the direction is only rounding
     if not usable.any():
         return []
     sizes = sizes[usable, None]
