@@ -1,17 +1,9 @@
 """Films. Every frame is distinct (nothing is held), and each side computes its surface and lays out its figure."""
 
-import tempfile
-from pathlib import Path
-
 import isoloss as iso
-from benchmarks.harness import Race, case
+from benchmarks.harness import Race, case, scratch
 
 FRAMES, SWEEP_FRAMES = 200, 100
-_FOLDER = tempfile.TemporaryDirectory()
-
-
-def scratch(name):
-    return Path(_FOLDER.name) / name
 
 
 def teaching_data(seed):

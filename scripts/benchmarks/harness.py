@@ -1,10 +1,16 @@
 """What a benchmark row is, and how its sides are timed."""
 
+import json
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
-CASES = {}
+CASES, TABLES = {}, {}
+_FOLDER = tempfile.TemporaryDirectory()
 
 
 @dataclass
@@ -52,3 +58,54 @@ def time_side(side, rounds):
         if round_number == 0:
             first_answer = answer
     return seconds[0], first_answer, min(seconds[1:], default=seconds[0])
+
+
+def table(name, *header):
+    """Register a generator of rows."""
+
+    def register(rows):
+        TABLES[name] = (header, rows())
+        return rows
+
+    return register
+
+
+def scratch(name):
+    return Path(_FOLDER.name) / name
+
+
+def in_fresh_process(script, *arguments):
+    """What the script prints last, as JSON."""
+    run = subprocess.run(
+        [sys.executable, script, *map(str, arguments)], capture_output=True, text=True, check=False
+    )
+    if run.returncode:
+        raise RuntimeError(f"{arguments} failed:\n{run.stderr}")
+    return json.loads(run.stdout.splitlines()[-1])
+
+
+def call_fresh(function, *arguments):
+    return in_fresh_process(sys.argv[0], "--call", function.__module__, function.__name__, *arguments)
+
+
+def peak_bytes():
+    """The most memory that this process, or any that it started, has held."""
+    import resource
+
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return peak * (1 if sys.platform == "darwin" else 1024)
+
+
+def seconds(value):
+    return f"{value:.3g} s" if value >= 0.1 else f"{value * 1000:.2g} ms" if value < 0.0995 else "0.1 s"
+
+
+def megabytes(count):
+    return f"{count / 1e6:,.0f}"
+
+
+def print_table(header, rows):
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+    print()
