@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from sklearn.linear_model import ElasticNet, Ridge
 
 import isoloss as iso
-from isoloss.compute.surfaces import grid_values, lasso, logistic, refit
+from isoloss.compute.surfaces import grid_values, lasso, logistic, objective_at, refit
 
 POINTS = np.random.default_rng(0).normal(size=(12, 2)) * np.geomspace(0.01, 30, 12)[:, None]
 
@@ -118,6 +118,18 @@ def test_a_convex_loss_is_refitted_as_scipy_would(loss, formula):
         best = minimize_scalar(mean_loss, bounds=(-300, 300), options={"xatol": 1e-12}).fun
         assert value == pytest.approx(mean_loss(intercept), rel=1e-12)
         assert best - 1e-6 * abs(best) <= value <= best + 1e-12 * abs(best)
+
+
+@pytest.mark.parametrize("loss", ["huber", "logistic"])
+@pytest.mark.parametrize("scale", [1e-8, 1e-3, 1e3, 1e8])
+def test_no_nearby_intercept_is_better_at_any_scale(loss, scale):
+    data = correlated(seed=1, classes=loss == "logistic")
+    problem = iso.linear_regression(iso.Dataset(data.X * scale, data.y * scale), loss=loss)
+    view = iso.Slice(problem)
+    weights, intercepts = view.params_at(POINTS)
+    nudges = scale * np.geomspace(1e-9, 1e2, 12)[:, None, None] * [[-1], [1]]
+    nudged = iso.LinearParams(np.broadcast_to(weights, (12, 2, *weights.shape)), intercepts + nudges)
+    assert np.all(view.evaluate(POINTS)[0] <= objective_at(problem, nudged) * (1 + 1e-13))
 
 
 def test_losses_that_are_not_convex_are_refitted_to_their_global_minimum():

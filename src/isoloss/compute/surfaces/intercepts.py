@@ -1,7 +1,6 @@
 """The intercept that minimises a linear model's mean loss, given the rest of its predictions."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -39,16 +38,6 @@ def by_order(scores: np.ndarray, targets: np.ndarray, points: np.ndarray, rank: 
     return found
 
 
-class _Search(NamedTuple):
-    intercept: jax.Array
-    low: jax.Array
-    high: jax.Array
-    last_step: jax.Array
-    step_before: jax.Array
-    done: jax.Array
-    count: Any
-
-
 def _newton_in_bracket(derivatives: Derivatives, gaps: jax.Array) -> jax.Array:
     """The minima of many convex functions at once. `derivatives` gives their sizes, slopes and curvatures.
 
@@ -59,29 +48,27 @@ def _newton_in_bracket(derivatives: Derivatives, gaps: jax.Array) -> jax.Array:
     spread = jnp.abs(gaps - start[:, None]).mean(axis=1)
     scale = jnp.where(spread > 0, spread, 1)
 
-    def advance(search: _Search) -> _Search:
-        here = search.intercept
+    # The search is one array, which compiles faster than one for each of its rows.
+    def advance(search: jax.Array) -> jax.Array:
+        here, low, high, last_step, step_before, steps_left = search
         size, slope, curvature = derivatives(here)
-        low, high = jnp.where(slope < 0, here, search.low), jnp.where(slope > 0, here, search.high)
+        low, high = jnp.where(slope < 0, here, low), jnp.where(slope > 0, here, high)
         step = -slope / curvature
         is_closed = jnp.isfinite(high - low)
         reach = scale + 2 * jnp.abs(here - start)
         is_inside = (low <= here + step) & (here + step <= high) & (jnp.abs(step) <= reach)
-        is_sound = is_inside & (jnp.abs(step) <= search.step_before / 2) & jnp.isfinite(curvature)
+        is_sound = is_inside & (jnp.abs(step) <= step_before / 2) & jnp.isfinite(curvature)
         step = jnp.where(
             is_sound, step, jnp.where(is_closed, (low + high) / 2 - here, -jnp.sign(slope) * reach)
         )
-        stays = search.done | (slope == 0) | jnp.isnan(slope)
+        stays = (steps_left == 0) | (slope == 0) | jnp.isnan(slope)
         arrives = is_sound & (jnp.abs(slope * step) <= epsilon * jnp.abs(size))
         done = stays | arrives | (high - low <= epsilon * (scale + jnp.abs(here)))
         there = jnp.where(stays, here, here + step)
-        return _Search(there, low, high, jnp.abs(step), search.last_step, done, search.count + 1)
+        return jnp.stack([there, low, high, jnp.abs(step), last_step, jnp.where(done, 0, steps_left - 1)])
 
-    far = jnp.full_like(start, jnp.inf)
-    first = _Search(start, -far, far, far, far, jnp.zeros(start.shape, bool), 0)
-    return jax.lax.while_loop(
-        lambda now: ~now.done.all() & (now.count < _MOST_STEPS), advance, first
-    ).intercept
+    first = jnp.stack(jnp.broadcast_arrays(start, -jnp.inf, jnp.inf, jnp.inf, jnp.inf, _MOST_STEPS))
+    return jax.lax.while_loop(lambda search: search[-1].any(), advance, first.astype(start.dtype))[0]
 
 
 def of_convex_loss(loss: RowLoss, scores: jax.Array, targets: jax.Array) -> jax.Array:
