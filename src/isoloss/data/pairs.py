@@ -3,7 +3,7 @@
 import numpy as np
 
 from isoloss import checks
-from isoloss.data.choosing import strongest
+from isoloss.data.choosing import sample, strongest
 from isoloss.data.dataset import Dataset
 
 FEWEST_ROWS = 4  # two weights and an intercept fit any three rows exactly
@@ -19,8 +19,7 @@ def two_features(data: Dataset, *, rows: int | None = None, seed: int = 0) -> Da
     if len(data.feature_names) > 2:
         choices.append(f"strongest 2 of {len(data.feature_names):,} features")
     if rows is not None and total > checks.whole_number("rows", rows, least=FEWEST_ROWS):
-        random = np.random.default_rng(checks.whole_number("seed", seed, least=0))
-        pair = pair.take(np.sort(random.choice(total, rows, replace=False)))
+        pair = sample(pair, rows, seed=seed)
         choices.append(f"sampled from {total:,} rows with seed {seed}")
     pair = pair.standardized()
     _require_a_bowl(pair)

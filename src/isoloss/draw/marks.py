@@ -68,7 +68,10 @@ class Dots(_Series):
 
 @dataclass
 class Point(Layer):
-    """A "dot", a "start", a "star" (a free minimum) or a "ring" (the answer), with `text` beside it."""
+    """A "dot", a "start", a "star" (a free minimum) or a "ring" (the answer), with `text` beside it.
+
+    A "note" is the text alone.
+    """
 
     at: Any
     text: str = ""
@@ -84,6 +87,7 @@ class Point(Layer):
         color = self.color if self.color is not None else "accent" if self.kind == "ring" else "ink"
         styles = {
             "dot": stage.dot(color, 12),
+            "note": stage.dot(color, 0),
             "start": stage.dot(color, 11, "o", hollow=True),
             "star": stage.dot(color, 23, "*", hollow=True) | {"markeredgewidth": 1.5 * stage.scale},
             "ring": stage.dot(color, 19, "o", hollow=True)

@@ -1,6 +1,7 @@
 """Ready-made panels, to combine in an `isoloss.Slide` and to extend with `Panel.plus`."""
 
 from isoloss.views.panels.classes import classes
+from isoloss.views.panels.closeup import closeup
 from isoloss.views.panels.contours import surface, surfaces
 from isoloss.views.panels.curves import loss
 from isoloss.views.panels.fits import data
@@ -13,6 +14,7 @@ __all__ = [
     "basins",
     "caption",
     "classes",
+    "closeup",
     "coefficients",
     "data",
     "loss",
