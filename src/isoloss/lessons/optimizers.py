@@ -1,0 +1,119 @@
+"""Six optimisers race on a ravine, a saddle and Rosenbrock's valley."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import isoloss as iso
+from isoloss import draw
+
+STEPS, SEARCHING_STEPS = 800, 60
+ARRIVED = 0.05  # the distance from the minimum within which a path must stay
+RATES = [float(f"{digit}e{power}") for power in range(-4, 0) for digit in (1, 2, 5)]
+OPTIMIZERS = {
+    "descent": "sgd",
+    "momentum": "momentum",
+    "Nesterov": "nesterov",
+    "RMSProp": "rmsprop",
+    "Adam": "adam",
+    "L-BFGS": "lbfgs",
+}
+# Each surface, its minimum, and the window that is drawn.
+COURSES = {
+    "Ravine": (iso.classics.ravine(), (0, 0), ((-4.4, 2.2), (-1.95, 1.95))),
+    "Saddle": (iso.classics.saddle(), (0, 2**0.5), ((-2.2, 2.2), (-0.4, 2.2))),
+    "Rosenbrock": (iso.classics.rosenbrock(), (1, 1), ((-1.6, 1.5), (-0.3, 1.53))),
+}
+
+
+def chosen_surface(index: Any, point: jax.Array) -> jax.Array:
+    """All three as one function, so that each optimiser is compiled once."""
+    return jnp.stack([problem.loss_fn(point) for problem, _, _ in COURSES.values()])[index.astype(int)]
+
+
+def arrival(path: iso.Trajectory, minimum: Any) -> float:
+    """The update from which a path stays near the minimum; infinite if there is none."""
+    away = np.flatnonzero(np.hypot(*(path.params - minimum).T) > ARRIVED)
+    return np.inf if away[-1] == len(path.values) - 1 else float(away[-1] + 1)
+
+
+def tuned(problem: iso.Problem, optimizer: str, minimum: Any) -> iso.Trajectory:
+    """The run that arrives first, of those that never climb above their start."""
+    if optimizer == "lbfgs":  # its line search finds the length of each step
+        return iso.descend(problem, optimizer, learning_rate=1.0, steps=SEARCHING_STEPS)
+    runs = iso.descend_many(problem, optimizer, learning_rates=RATES, steps=STEPS)
+    steady = [run for run in runs if not run.diverged and run.values.max() == run.values[0]]
+    return min(steady, key=lambda run: (arrival(run, minimum), run.values[-1]))
+
+
+def lesson(*, seed: int = 0) -> iso.Lesson:
+    paths, arrivals, columns = {}, {}, []
+    for index, (course, (classic, minimum, (xlim, ylim))) in enumerate(COURSES.items()):
+        problem = iso.Problem(jax.tree_util.Partial(chosen_surface, np.array(float(index))), classic.params)
+        paths[course] = {name: tuned(problem, optimizer, minimum) for name, optimizer in OPTIMIZERS.items()}
+        arrivals[course] = times = {name: arrival(path, minimum) for name, path in paths[course].items()}
+        trails = [
+            draw.Trail(
+                path.params[: int(min(times[name], STEPS)) + 1],
+                color=color,
+                width=2.8,
+                step_marks=name == "L-BFGS",
+                label=name,
+            )
+            for color, (name, path) in enumerate(paths[course].items())
+        ]
+        grid = iso.surface(problem, xlim=xlim, ylim=ylim)
+        ground = [
+            draw.Contours(grid.x, grid.y, grid.values),
+            draw.Point(classic.params, kind="start"),
+            draw.Point(minimum, kind="star"),
+        ]
+        column = []
+        for family in (trails[:3], trails[3:]):
+            first = min((trail.label for trail in family), key=times.__getitem__)
+            title = f"{course}: {first} in {times[first]:.0f}" if times[first] <= STEPS else course
+            column.append(
+                draw.Panel(
+                    [*ground, *family],
+                    title=title,
+                    xlim=xlim,
+                    ylim=ylim,
+                    xticks={},
+                    yticks={},
+                    equal=True,
+                    grow=False,
+                )
+            )
+        columns.append(column)
+
+    def winners(names: list[str]) -> set[str]:
+        return {min(names, key=times.__getitem__) for times in arrivals.values()}
+
+    overall, others = winners(list(OPTIMIZERS)), winners(list(OPTIMIZERS)[:-1])
+    headline = "No optimiser wins on every surface"
+    if overall == {"L-BFGS"}:
+        headline = f"L-BFGS needs the fewest updates; of the rest, {'none always' if len(others) > 1 else min(others)} wins"
+    rates = "; ".join(
+        f"{course} " + ", ".join(draw.number(path.learning_rate or 1) for path in list(found.values())[:-1])
+        for course, found in paths.items()
+    )
+    slide = iso.Slide(
+        columns,
+        headline=headline,
+        caption=f"Titles: updates to settle within {ARRIVED} of the star. L-BFGS searches a line in each. The others take their best "
+        f"steady η, in order: {rates}.",
+        alt=f"Paths across a ravine, past a saddle and along Rosenbrock's curved valley: descent, momentum and Nesterov above; RMSProp, Adam and L-BFGS below. {headline}.",
+        clock=draw.Clock(STEPS, lambda time: f"update {int(time)}"),
+        numbers={
+            f"{course}, updates for {name}": f"{time:.0f}" if time <= STEPS else f"over {STEPS}"
+            for course, times in arrivals.items()
+            for name, time in times.items()
+        },
+    )
+    return iso.Lesson("optimizers", slide, {"paths": paths, "arrivals": arrivals})
+
+
+if __name__ == "__main__":
+    lesson().styled(theme="projector").save(".")
