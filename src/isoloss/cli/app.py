@@ -83,10 +83,10 @@ def _slide(problem: ProblemOptions, descent: DescentOptions, keywords: dict[str,
     plane = setup.plane_for(loaded, problem)
     paths = setup.run_descents(loaded, plane, descent, problem.seed)
     slide = iso.plot(loaded, paths, plane=plane, **keywords)
-    first = slide.columns[0][0]
-    setup.notice(
-        f"Window: {first.xlabel} from {first.xlim[0]:.4g} to {first.xlim[1]:.4g}, {first.ylabel} from {first.ylim[0]:.4g} to {first.ylim[1]:.4g}."
-    )  # type: ignore[index]
+    panel = slide.columns[0][0]
+    setup.notice_window(
+        (panel.xlabel, panel.ylabel), [panel.xlim, panel.ylim] if panel.xlim and panel.ylim else []
+    )
     setup.notice(f"{slide.headline}.")
     return slide
 
@@ -150,11 +150,7 @@ def surface(
     keywords = window.keywords()
     loaded = setup.load_problem(problem)
     grid = iso.surface(loaded, setup.plane_for(loaded, problem), **keywords)
-    axes = (
-        f"{name} from {axis[0]:.6g} to {axis[-1]:.6g}"
-        for name, axis in ((grid.x_name, grid.x), (grid.y_name, grid.y))
-    )
-    setup.notice(f"Window: {', '.join(axes)}; {len(grid.x)} × {len(grid.y)} points.")
+    setup.notice_window((grid.x_name, grid.y_name), (grid.x, grid.y))
     _save(grid, file)
 
 
@@ -179,7 +175,7 @@ def path(
 def compare(
     expected: Annotated[Path, typer.Argument(metavar="A.npz", help="The expected surface or trajectory.")],
     actual: Annotated[Path, typer.Argument(metavar="B.npz", help="The one to check.")],
-    file: Annotated[Path | None, output("a picture of any difference")] = None,
+    file: Annotated[Path | None, output("a picture of both and their difference")] = None,
     rtol: Annotated[float | None, described("By default from the dtype.", "R")] = None,
     atol: Annotated[float | None, described("By default from the dtype and the values.", "A")] = None,
 ) -> None:
@@ -228,7 +224,7 @@ def lesson(
     if name is not None and source:
         sys.stdout.buffer.write(iso.lessons.source(name).encode())  # Python reads scripts as UTF-8 everywhere
         return
-    style = look.keywords() | {"seed": seed}
+    style: dict[str, Any] = look.keywords() | {"seed": seed}
     table = data and setup.load_data(
         ProblemOptions(data, target, features, groups=groups, standardize=False), quiet=True
     )

@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,12 @@ from isoloss.cli.options import DescentOptions, ProblemOptions, numbers, words
 
 def notice(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def notice_window(names: Sequence[str], axes: Sequence[Any]) -> None:
+    spans = [f"{name} from {axis[0]:.6g} to {axis[-1]:.6g}" for name, axis in zip(names, axes, strict=False)]
+    if spans:
+        notice(f"Window: {', '.join(spans)}.")
 
 
 def use_device(device: str) -> None:
@@ -36,7 +43,11 @@ def keep_compiled_code() -> None:
         Path(os.environ.get("ISOLOSS_CACHE") or platformdirs.user_cache_path("isoloss")).absolute() / "jax"
     )
     nearest = next(parent for parent in (folder, *folder.parents) if parent.exists())
-    if jax.config.jax_compilation_cache_dir is None and nearest.is_dir() and os.access(nearest, os.W_OK):
+    if (
+        jax.config.values["jax_compilation_cache_dir"] is None
+        and nearest.is_dir()
+        and os.access(nearest, os.W_OK)
+    ):
         # An entry that a killed process left half written is only compiled again.
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
         settings = {"jax_compilation_cache_dir": str(folder), "jax_persistent_cache_min_compile_time_secs": 0}

@@ -1,13 +1,16 @@
 """A panel's axes: made to the layout's measure, or borrowed from the user."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import FixedFormatter, FixedLocator, NullLocator
+from matplotlib.transforms import Bbox
 
 from isoloss.draw import text
 from isoloss.draw.callouts import place_callouts
@@ -16,6 +19,8 @@ from isoloss.draw.panel import Panel
 from isoloss.draw.stage import Depth, Stage
 from isoloss.draw.theme import AXIS_SIZE, TICK_SIZE, Theme
 from isoloss.draw.ticks import Limits, Ticks, choose_ticks, widest
+
+LARGEST_ZOOM = 1.15
 
 
 def own_stage(figure: Figure, cell: Cell, theme: Theme, times: Sequence[float]) -> Stage:
@@ -106,7 +111,31 @@ def _dress_solid(ax: Any, cell: Cell, theme: Theme) -> None:
         axis.pane.set_edgecolor(theme.faded("muted", 0.3))
         axis.line.set_color(theme.muted)
         axis.set_tick_params(colors=theme.ink, labelsize=TICK_SIZE - 2, pad=18 * widest(ticks) * is_upright)
-    # The labels take a fixed room, more if the heights are long numbers, so a smaller panel gives a larger share.
-    room = 1.15 + 2 * max(widest(ticks) - 0.3, 0)
-    ax.set_box_aspect((*spans / spans.max(), 0.75), zoom=np.clip(1.2 - room / side, 0.5, 1.05))
     ax.grid(False)
+    _zoom_to_fit(ax, (*spans / spans.max(), 0.75), Bbox.from_bounds(*cell.rect * ax.figure.dpi))
+
+
+def _zoom_to_fit(ax: Any, shape: tuple[float, ...], room: Bbox) -> None:
+    """Only drawing a 3-D box tells where its labels fall, so draw it empty and shrink it until they fit."""
+    renderer, zoom = RendererAgg(1, 1, ax.figure.dpi), LARGEST_ZOOM
+    for _ in range(5):
+        ax.set_box_aspect(shape, zoom=zoom)
+        ax.draw(renderer)
+        axes = (ax.xaxis, ax.yaxis, ax.zaxis)
+        words = [
+            words for axis in axes for words in (axis.label, *axis.get_majorticklabels()) if words.get_text()
+        ]
+        box = _box_on_screen(ax)
+        used = Bbox.union([box, *(each.get_window_extent(renderer) for each in words)])
+        overflow = max(*(room.min - used.min), *(used.max - room.max))
+        if overflow <= 0:
+            return
+        zoom *= max(1 - 1.9 * overflow / box.size.max() - 0.01, 0.6)
+
+
+def _box_on_screen(ax: Any) -> Bbox:
+    from mpl_toolkits.mplot3d import proj3d
+
+    corners = np.array(list(itertools.product(ax.get_xlim(), ax.get_ylim(), ax.get_zlim())))
+    pixels = ax.transData.transform(np.column_stack(proj3d.proj_transform(*corners.T, ax.get_proj())[:2]))
+    return Bbox([pixels.min(axis=0), pixels.max(axis=0)])

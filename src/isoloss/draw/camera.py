@@ -30,7 +30,7 @@ class Camera:
         self._scratch = np.asarray(canvas.buffer_rgba())
         self._backdrop = self._scratch.copy()
         self.pixels = self._scratch.copy()
-        self._extents: dict[Artist, Box] = {}
+        self._extents: dict[Artist, Any] = {}
         self._stage_boxes = [stage.box() for stage in scene.stages]
         for stage in scene.stages:
             for artist in stage.artists:

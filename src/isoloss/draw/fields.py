@@ -196,7 +196,9 @@ class Relief(_Field):
             sheet = Poly3DCollection(facets, facecolors=colors, edgecolors=colors, linewidths=0.4)
             stage.add(sheet, "relief", Depth.FIELD)
         tracer = self._tracer()
-        rings = [np.insert(line, 2, level, axis=1) for level in levels for line in tracer.lines(level)]
+        rings = [
+            np.insert(np.asarray(line), 2, level, axis=1) for level in levels for line in tracer.lines(level)
+        ]
         if rings:
             color = stage.theme.faded(1, 0.65)
             stage.add(

@@ -88,7 +88,9 @@ class Stage:
         """Add an artist, which can later be found by its label `_role`."""
         artist.set_zorder(float(depth))
         artist.set_label(f"_{role}")
-        if artist.get_clip_on():
+        if self.ax.name == "3d":
+            artist.set_clip_on(False)  # its box may be zoomed past its square
+        elif artist.get_clip_on():
             # Left to itself, matplotlib builds a clipping path for each artist, which is slow.
             artist.set_clip_box(self.ax.bbox)
         artist.set_in_layout(False)
@@ -155,7 +157,7 @@ class Stage:
 
     def box(self) -> Box:
         """The whole axes, with room for a marker on its edge."""
-        return tuple(self.ax.bbox.padded(self.pixels(12)).extents)
+        return tuple(self.ax.bbox.padded(self.pixels(60 if self.ax.name == "3d" else 12)).extents)
 
     def pixels(self, points: float) -> float:
         return points * self.scale * self.ax.figure.dpi / 72

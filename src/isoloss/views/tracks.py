@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -94,7 +94,7 @@ def named_paths(paths: Any) -> dict[str, Trajectory]:
         paths = [paths]
     if not isinstance(paths, Iterable) or isinstance(paths, str):
         raise TypeError(f"paths must be a Trajectory, or a dict or list of them; got {type(paths).__name__}")
-    if (count := len(paths) if hasattr(paths, "__len__") else 0) > MOST_PATHS:
+    if (count := len(paths) if isinstance(paths, Sized) else 0) > MOST_PATHS:
         raise ValueError(f"a picture holds at most {MOST_PATHS:,} paths, got {count:,}")
     runs = list(paths.values() if isinstance(paths, Mapping) else paths)
     if wrong := [run for run in runs if not isinstance(run, Trajectory)]:

@@ -54,7 +54,7 @@ def _gather(ends: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """A label for each end (NaN if it has none), and the commonest places from left to right."""
     left = np.isfinite(ends).all(axis=1)
     labels = np.where(left, np.inf, np.nan)
-    places = []
+    places: list[np.ndarray] = []
     while left.any() and len(places) < MOST_BASINS:
         _, members, counts = np.unique(
             np.round(ends[left] / radius), axis=0, return_inverse=True, return_counts=True
