@@ -118,13 +118,13 @@ def _dress_solid(ax: Any, cell: Cell, theme: Theme) -> None:
 def _zoom_to_fit(ax: Any, shape: tuple[float, ...], room: Bbox) -> None:
     """Only drawing a 3-D box tells where its labels fall, so draw it empty and shrink it until they fit."""
     renderer, zoom = RendererAgg(1, 1, ax.figure.dpi), LARGEST_ZOOM
+    axes = (ax.xaxis, ax.yaxis, ax.zaxis)
     for _ in range(5):
         ax.set_box_aspect(shape, zoom=zoom)
         ax.draw(renderer)
-        axes = (ax.xaxis, ax.yaxis, ax.zaxis)
-        words = [
-            words for axis in axes for words in (axis.label, *axis.get_majorticklabels()) if words.get_text()
-        ]
+        # Asking an axis for its tick labels would move them back to where a flat axis has them.
+        words = [tick.label1 for axis in axes for tick in axis.majorTicks[: len(axis.get_majorticklocs())]]
+        words = [each for each in (*words, *(axis.label for axis in axes)) if each.get_text()]
         box = _box_on_screen(ax)
         used = Bbox.union([box, *(each.get_window_extent(renderer) for each in words)])
         overflow = max(*(room.min - used.min), *(used.max - room.max))

@@ -12,7 +12,11 @@ from isoloss.draw.theme import TICK_SIZE
 CELLS = 64  # per side of the map of what is already drawn
 MARKER_ROOM = 0.17  # inches between a point and its label or leader
 # The costs of a place, in inches of extra distance that it is worth going to avoid them.
-COST_PER_COVERED_CELL, COST_PER_CROSSING, COST_OF_OVERLAP, COST_OF_JUMPING = 0.6, 0.22, 1000.0, 1.2
+COST_PER_COVERED_CELL = 0.6
+COST_PER_CROSSING = 0.15
+COST_OF_CONFUSION = 2.0  # lying nearer to another labelled point than to its own
+COST_OF_JUMPING = 1.2  # from one frame to the next
+COST_OF_OVERLAP = 1000.0
 
 
 def place_callouts(stage: Stage, sharing: Sequence[Stage], earlier: Sequence[np.ndarray] = ()) -> None:
@@ -23,8 +27,8 @@ def place_callouts(stage: Stage, sharing: Sequence[Stage], earlier: Sequence[np.
         stage, [*stage.passing_obstacles, *(each for other in sharing for each in other.obstacles)]
     )
     inches = stage.ax.bbox.size / stage.ax.figure.dpi
-    for index, callout in enumerate(stage.callouts):
-        anchor = stage.fractions(callout.anchor[None])[0]
+    anchors = stage.fractions(np.array([callout.anchor for callout in stage.callouts]))
+    for index, (callout, anchor) in enumerate(zip(stage.callouts, anchors, strict=True)):
         if not np.all((anchor >= -1e-6) & (anchor <= 1 + 1e-6)):
             continue
         label, size = text.fit(callout.text, TICK_SIZE * stage.scale, inches[0] * 0.8, lines=2)
@@ -33,7 +37,9 @@ def place_callouts(stage: Stage, sharing: Sequence[Stage], earlier: Sequence[np.
         ) / inches
         taken = [box for other in sharing for box in other.label_boxes]
         before = earlier[index].mean(axis=0) if index < len(earlier) else None
-        center = _best_place(anchor, half, inches / stage.scale, occupied, taken, before)
+        center = _best_place(
+            anchor, half, inches / stage.scale, occupied, taken, before, np.delete(anchors, index, 0)
+        )
         stage.label_boxes.append(np.array([center - half, center + half]))
         _draw(stage, callout, label, size, anchor, center, half, inches)
         leader = np.linspace(anchor, center, CELLS)
@@ -47,6 +53,7 @@ def _best_place(
     occupied: np.ndarray,
     taken: list[np.ndarray],
     before: np.ndarray | None,
+    others: np.ndarray,
 ) -> np.ndarray:
     inset = np.minimum(half + 0.04 / inches, 0.5)
     across, up = (np.linspace(edge, 1 - edge, count) for edge, count in zip(inset, (25, 29), strict=True))
@@ -58,10 +65,21 @@ def _best_place(
     covered = summed[right, top] - summed[left, top] - summed[right, bottom] + summed[left, bottom]
     nearest = np.clip(anchor, centers - half, centers + half)
     distance = np.hypot(*((nearest - anchor) * inches).T)
-    along = anchor + np.linspace(0.1, 1, 16)[:, None, None] * (nearest - anchor)
-    crossed = occupied[tuple(np.moveaxis(_cells(along), -1, 0))].mean(0) * distance * CELLS / inches.mean()
+    # A leader starts outside its own marker, and nothing under that marker counts as crossed.
+    hidden = np.minimum(1.4 * MARKER_ROOM / np.maximum(distance, 1e-9), 1)
+    along = anchor + (hidden + np.linspace(0, 1, 16)[:, None] * (1 - hidden))[..., None] * (nearest - anchor)
+    crossed = (
+        occupied[tuple(np.moveaxis(_cells(along), -1, 0))].mean(0)
+        * distance
+        * (1 - hidden)
+        * CELLS
+        / inches.mean()
+    )
     cost = distance + COST_PER_COVERED_CELL * covered + COST_PER_CROSSING * crossed
     cost += COST_OF_OVERLAP / 10 * (distance < MARKER_ROOM)
+    for other in others:
+        gap = np.hypot(*((np.clip(other, centers - half, centers + half) - other) * inches).T)
+        cost += COST_OF_CONFUSION * ((gap < distance) & (gap < 3 * MARKER_ROOM))
     for low, high in taken:
         cost += COST_OF_OVERLAP * np.all((centers - half < high) & (centers + half > low), axis=1)
         cost += 3 * np.any(np.all((along > low) & (along < high), axis=-1), axis=0)

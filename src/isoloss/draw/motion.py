@@ -56,7 +56,7 @@ class Trail(Layer):
         lift = 0.0 if isinstance(self.color, str) else 0.5 / (1 + self.color)
         style = stage.stroke(self.color, self.width, self.dash)
         dot = stage.dot(self.color, HEAD_SIZE) if self.head else {}
-        stage.explain(self.label, **style | dot)
+        stage.explain(self.label, **style | dot | {"markeredgewidth": 0})
         stage.keep_clear(points)
         main = np.arange(len(points))
         strands = []

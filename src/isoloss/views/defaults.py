@@ -62,7 +62,7 @@ def default_start(section: Slice) -> tuple[float, float]:
         angle = math.atan2(y, x) - math.copysign(START_TURN, x * free_y - y * free_x or 1.0)
         direction = np.array([math.cos(angle), math.sin(angle)])
         reach = min(np.abs(ball.outline).sum(axis=1).min(), 2 * np.abs(optimum.params).sum() or np.inf)
-        start = 0.9 * reach * direction / np.abs(direction).sum()
+        start = 0.75 * reach * direction / np.abs(direction).sum()
     elif not isinstance(section.problem, LinearProblem):
         start = section.coordinates(section.problem.params)
     elif optimum.converged and np.all(np.abs(optimum.params) < 0.15 * spans):

@@ -196,9 +196,24 @@ def caption(landscapes: Landscape | Sequence[Landscape]) -> str:
     if any(each.shows_ball and not each.slice.is_complete for each in group):
         setting.append("the ball is a cross-section")
     sentences = ["; ".join(filter(None, setting))]
-    sentences += dict.fromkeys(map(_descents, group))
-    sentences += dict.fromkeys(map(_projection, group))
+    sentences += _by_panel([_descents(each) for each in group])
+    sentences += _by_panel([_projection(each) for each in group])
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
+
+
+def _by_panel(sentences: list[str]) -> list[str]:
+    """One sentence if it holds for all panels, else each under its panel's place, sharing any opening."""
+    if len(set(sentences)) == 1:
+        return sentences[:1]
+    places = ("left", "middle", "right") if len(sentences) == 3 else ("left", "right")
+    openings, _, details = zip(*(sentence.partition(": ") for sentence in sentences), strict=True)
+    if len(set(openings)) == 1 and all(details):
+        return [f"{openings[0]}, " + "; ".join(map("{}: {}".format, places, details))]
+    return [
+        f"{place.capitalize()}: {text[0].lower()}{text[1:]}"
+        for place, text in zip(places, sentences, strict=False)
+        if text
+    ]
 
 
 def _descents(landscape: Landscape) -> str:
