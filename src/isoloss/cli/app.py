@@ -10,6 +10,7 @@ import isoloss as iso
 from isoloss.cli.options import (
     DescentOptions,
     LookOptions,
+    OptionalProblemOptions,
     PictureOptions,
     ProblemOptions,
     WindowOptions,
@@ -237,3 +238,26 @@ def lesson(
     for failed, reason in pack.failures.items():
         setup.notice(f"isoloss: the lesson {failed} was not built: {reason}")
     raise typer.Exit(1 if pack.failures else 0)
+
+
+@command
+def explore(
+    problem: OptionalProblemOptions,
+    look: LookOptions,
+    browser: Annotated[
+        bool | None, described("By default a window, if a toolkit is installed.", None, "--browser/--window")
+    ] = None,
+    port: Annotated[int, described("The browser's port on 127.0.0.1; by default any free one.", "N")] = 0,
+) -> None:
+    """Drag the start, turn λ and the rate, and watch the picture follow."""
+    from isoloss.cli import setup
+
+    keywords: dict[str, Any] = look.keywords() | {"browser": browser, "port": port, "seed": problem.seed}
+    if problem.table is None:
+        if problem != OptionalProblemOptions(seed=problem.seed):
+            raise ValueError("the problem's options need a TABLE; without one, explore opens its own example")
+        setup.keep_compiled_code()
+        iso.explore(**keywords)
+        return
+    loaded = setup.load_problem(problem)
+    iso.explore(loaded, plane=setup.plane_for(loaded, problem), table=problem.reading(), **keywords)

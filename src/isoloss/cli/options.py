@@ -46,6 +46,20 @@ class ProblemOptions:
     sheet: Annotated[Text, described("A workbook's sheet: a name, or a number from 1.", "SHEET")] = None
     device: Annotated[Text, described("Where JAX computes.", "cpu|gpu|tpu")] = None
 
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `read_table`."""
+        same = ("target", "groups", "skip_rows", "separator", "sheet", "decimal")
+        return {"path": self.table, "features": words(self.features)} | {
+            name: getattr(self, name) for name in same
+        }
+
+
+@dataclass
+class OptionalProblemOptions(ProblemOptions):
+    table: Annotated[
+        Path | None, Argument(help="By default an example.", metavar="[TABLE]", show_default=False)
+    ] = None  # type: ignore[assignment]
+
 
 @dataclass
 class DescentOptions:

@@ -57,17 +57,7 @@ def keep_compiled_code() -> None:
 
 
 def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
-    data = iso.read_table(
-        options.table,
-        options.target,
-        words(options.features),
-        groups=options.groups,
-        skip_rows=options.skip_rows,
-        separator=options.separator,
-        sheet=options.sheet,
-        decimal=options.decimal,
-    )
-    data = data.polynomial(options.degree)
+    data = iso.read_table(**options.reading()).polynomial(options.degree)
     data = data.standardized() if options.standardize else data
     for note in data.notes:
         notice(note)

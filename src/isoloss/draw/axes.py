@@ -20,6 +20,7 @@ from isoloss.draw.stage import Depth, Stage
 from isoloss.draw.theme import AXIS_SIZE, TICK_SIZE, Theme
 from isoloss.draw.ticks import Limits, Ticks, choose_ticks, widest
 
+LABEL_OFFSET = 16.0  # points that mplot3d adds to the pad of every axis label
 LARGEST_ZOOM = 1.15
 
 
@@ -119,8 +120,11 @@ def _zoom_to_fit(ax: Any, shape: tuple[float, ...], room: Bbox) -> None:
     """Only drawing a 3-D box tells where its labels fall, so draw it empty and shrink it until they fit."""
     renderer, zoom = RendererAgg(1, 1, ax.figure.dpi), LARGEST_ZOOM
     axes = (ax.xaxis, ax.yaxis, ax.zaxis)
+    pads = [axis.labelpad for axis in axes]
     for _ in range(5):
         ax.set_box_aspect(shape, zoom=zoom)
+        for axis, pad in zip(axes, pads, strict=True):  # the gap shrinks with the box, and the type does not
+            axis.labelpad = (pad + LABEL_OFFSET) / min(zoom, 1) - LABEL_OFFSET
         ax.draw(renderer)
         # Asking an axis for its tick labels would move them back to where a flat axis has them.
         words = [tick.label1 for axis in axes for tick in axis.majorTicks[: len(axis.get_majorticklocs())]]

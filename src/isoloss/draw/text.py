@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from typing import Any
 
 from matplotlib.backends.backend_agg import RendererAgg
@@ -13,6 +14,8 @@ from isoloss.draw.theme import font_families
 LINE_SPACING = 1.25
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_BREAK = re.compile(r"(?<![=≤]) (?![=≤])")  # "η = 0.1" stays on one line
+_BREAK = re.compile(r"(?<![=≤]) (?![=≤])")  # any space but those in η = 0.1
 _MEASURING_SIZE = 72.0  # at 72 dpi, so that a pixel is a seventy-second of the type size
 
 
@@ -107,7 +110,7 @@ def _wrap(text: str, size: float, room: float, bold: bool) -> list[str]:
             lines.append(paragraph)
             continue
         used = math.inf
-        for word in paragraph.split(" "):
+        for word in _BREAK.split(paragraph):
             needed = (
                 width(word, size, bold) + space
             ) * 1.02  # words are measured without their side bearings

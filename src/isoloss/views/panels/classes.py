@@ -2,6 +2,7 @@
 
 from isoloss.data.dataset import Dataset
 from isoloss.draw import Dots, Panel, number
+from isoloss.draw.panel import holding
 
 
 def classes(data: Dataset) -> Panel:
@@ -22,4 +23,5 @@ def classes(data: Dataset) -> Panel:
         )
         for sign, marker, size, name in zip((-1, 1), "o^", (6.5, 9.5), names, strict=True)
     ]
-    return Panel(dots, xlabel=data.feature_names[0], ylabel=data.feature_names[1], equal=True)
+    (xlabel, ylabel), (xlim, ylim) = data.feature_names, map(holding, data.X.T)
+    return Panel(dots, xlabel=xlabel, ylabel=ylabel, xlim=xlim, ylim=ylim, equal=True)
