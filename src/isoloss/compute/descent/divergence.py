@@ -39,7 +39,7 @@ def has_diverged(values: np.ndarray, is_steady: bool) -> np.ndarray:
             return verdict
         sizes = np.abs(values)
         early, late = sizes[: count // 2].max(axis=0), sizes[-(count // 4) :].max(axis=0)
-        is_surging = late > _SURGE * np.maximum(early, np.finfo(values.dtype).eps ** 1.5)  # not 0's rounding
+        is_surging = late > _SURGE * np.maximum(early, np.finfo(values.dtype).eps)
         # J may also fall without end, but a fall through zero can be a large factor and no fault.
         verdict |= is_surging & ((last > first) | (sizes[-1] > _SURGE**2 * np.maximum(sizes[0], 1)))
         if is_steady:

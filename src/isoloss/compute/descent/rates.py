@@ -14,7 +14,6 @@ from isoloss.compute.descent.plan import Plan
 from isoloss.compute.descent.rule import Rule
 from isoloss.compute.descent.scales import Scales, scales_of
 from isoloss.compute.descent.starts import checked_start
-from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem, require_problem
 from isoloss.objective.pytrees import PyTree
 
@@ -66,7 +65,7 @@ def rate_for(problem: Problem, batching: Batching, optimizer: Optimizer, start: 
         rate = _STRIDES[name] * scales.distance * (rate / full) ** (0.35 if name == "adagrad" else 0.75)
     elif name != "sgd":
         rate *= _MOMENTUM_SHARE[batching.is_random]
-    if optimizer.scales_all_weights_alike and not isinstance(problem, LinearProblem):
+    if optimizer.scales_all_weights_alike and problem.code_digest:  # which only a user's own code has
         rate = _after_trials(problem, batching, optimizers.resolve(name, rate), start)
     return float(f"{rate:.2g}")
 

@@ -23,6 +23,8 @@ _SAMPLED_ROWS = 2048
 _LONGEST_ROWS = 256
 # A corner of the loss is measured as if rounded over this share of the predictions' whole change.
 _ROUNDED_OVER = 0.25
+# An exact fit's residuals count as this share of the targets, so that differences stay above rounding.
+_LEAST_RESIDUAL = 1e-6
 
 
 class Scales(NamedTuple):
@@ -66,14 +68,17 @@ def _of_linear(problem: LinearProblem, start: PyTree) -> Scales:
     before, after = design @ origin, design @ optimum
     travel = math.sqrt(shares @ (after - before) ** 2)
     # A run that starts at the optimum, or has none, still meets the loss at the scale of its residuals.
-    spread = 1.0 if problem.is_classifier else float(np.median(np.abs(y[rows] - after))) or 1.0
-    width = max(_ROUNDED_OVER * travel, _ROUNDED_OVER * spread)
+    residual = max(float(np.median(np.abs(y[rows] - after))), _LEAST_RESIDUAL * float(np.abs(y[rows]).max()))
+    spread = 1.0 if problem.is_classifier else residual or 1.0
+    width = _ROUNDED_OVER * max(travel, spread)
 
-    def bend(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    def bend(low: np.ndarray, high: np.ndarray, width: float = width) -> np.ndarray:
         return np.abs(slopes(high + width) - slopes(low - width)) / (high - low + 2 * width)
 
     on_the_way = bend(np.minimum(before, after), np.maximum(before, after))
-    at_end, at_start = bend(after, after), bend(before, before)
+    at_end = bend(after, after)
+    # A classifier's loss bends within a margin of 1, however far away its optimum is.
+    at_start = bend(before, before, 1.0 if problem.is_classifier else width)
     mix = as_norm_mix(problem.penalty)
     ridge = 2 * mix.l2 if mix is not None else _penalty_curvature(problem, origin, optimum)
     spectra = [
@@ -95,7 +100,7 @@ def _of_linear(problem: LinearProblem, start: PyTree) -> Scales:
         steepest + ridge,
         flattest,
         spectra[2][-1] + ridge,
-        float(np.abs(optimum - origin).max()) or spread / math.sqrt(lengths.mean() or 1.0),
+        max(float(np.abs(optimum - origin).max()), _ROUNDED_OVER * spread / math.sqrt(lengths.mean() or 1.0)),
         float(shares @ row_curvatures),
         float(row_curvatures.max()),
         noise,
