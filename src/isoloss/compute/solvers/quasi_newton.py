@@ -14,6 +14,7 @@ FEW_PARAMETERS = 200
 # The numbers that the limited-memory form may store: 160 MB.
 MEMORY_CELLS = 20_000_000
 LINE_SEARCH_TRIALS = 60
+IDLE_STEPS = 30
 
 Function = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -62,6 +63,21 @@ class _Curvature:
         return direction
 
 
+class _Patience:
+    """Gives up once neither the value nor the slope has improved for a while."""
+
+    def __init__(self, epsilon: float) -> None:
+        self._epsilon, self._value, self._steepness, self._idle = epsilon, math.inf, math.inf, 0
+
+    def has_run_out(self, visit: Visit) -> bool:
+        self._idle += 1
+        if visit.value + 8 * self._epsilon * abs(visit.value) < self._value:
+            self._value, self._idle = visit.value, 0
+        if visit.steepness < self._steepness / 2:
+            self._steepness, self._idle = visit.steepness, 0
+        return self._idle > IDLE_STEPS
+
+
 def _is_still(step: np.ndarray, point: np.ndarray, scale: float, epsilon: float) -> bool:
     return bool((np.abs(step) <= 2 * epsilon * (np.abs(point) + 1e-3 * scale)).all())
 
@@ -80,17 +96,16 @@ def bfgs(function: Function, point: np.ndarray, units: np.ndarray, epsilon: floa
     if not norm(gradient):
         return
     # A short first step keeps to the valley that the start is in.
-    curvature, idle = _Curvature(len(point), 0.01 * scale / norm(gradient)), 0
-    while idle < 20:
+    curvature, patience = _Curvature(len(point), 0.01 * scale / norm(gradient)), _Patience(epsilon)
+    while True:
         found = _weak_wolfe(scaled, position, value, gradient, curvature.downhill(gradient), epsilon)
         if found is None:
             return
         step, new_value, new_gradient = found
         curvature.learn(step, new_gradient - gradient)
-        idle = 0 if new_value < value - 8 * epsilon * abs(value) else idle + 1
         position, value, gradient = position + step, new_value, new_gradient
-        yield Visit(position * units, value, norm(gradient))
-        if _is_still(step, position, scale, epsilon):
+        yield (visit := Visit(position * units, value, norm(gradient)))
+        if _is_still(step, position, scale, epsilon) or patience.has_run_out(visit):
             return
 
 
@@ -132,7 +147,7 @@ def proximal_bfgs(landscape: Landscape, point: np.ndarray) -> Iterator[Visit]:
         if (nearby != gradient).any()
         else rate
     )
-    first_rate, curvature, lowest, idle = rate, _Curvature(len(point), 1.0), math.inf, 0
+    first_rate, curvature, patience = rate, _Curvature(len(point), 1.0), _Patience(epsilon)
 
     def forward(point: np.ndarray, value: float, gradient: np.ndarray) -> tuple[np.ndarray, float]:
         """The proximal-gradient step's result, and the bound on J there that holds if the rate is safe."""
@@ -141,7 +156,7 @@ def proximal_bfgs(landscape: Landscape, point: np.ndarray) -> Iterator[Visit]:
         return target, value + gradient @ step + step @ step / (2 * rate) + landscape.rest(target)
 
     target, bound = forward(point, value, gradient)
-    while idle < 20 and rate > epsilon * first_rate:
+    while rate > epsilon * first_rate:
         at_target = landscape.differentiate(target)
         reached, residual = at_target[0] + landscape.rest(target), point - target
         rounding = 16 * epsilon * (abs(value) + abs(bound) + np.abs(gradient) @ np.abs(point))
@@ -149,10 +164,9 @@ def proximal_bfgs(landscape: Landscape, point: np.ndarray) -> Iterator[Visit]:
             rate, curvature = rate / 2, _Curvature(len(point), 1.0)
             target, bound = forward(point, value, gradient)
             continue
-        yield Visit(target, reached, norm(residual) / rate)
-        if _is_still(residual, point, scale, epsilon):
+        yield (visit := Visit(target, reached, norm(residual) / rate))
+        if _is_still(residual, point, scale, epsilon) or patience.has_run_out(visit):
             return
-        lowest, idle = (reached, 0) if reached < lowest else (lowest, idle + 1)
         leap = residual + curvature.downhill(residual)
         for share in (1.0, 0.5, 0.25, 0.06, 0.01, 0.001, 0.0):
             trial = target + share * leap

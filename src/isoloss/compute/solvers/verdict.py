@@ -14,7 +14,7 @@ class Neighborhood:
 
     def __init__(self, landscape: Landscape, point: np.ndarray, scale: float) -> None:
         self._landscape, self._point, self._scale = landscape, point, scale
-        self._reach = landscape.epsilon ** (1 / 3) * scale
+        self._reach = landscape.epsilon**0.4 * scale
         self.steepness = norm(landscape.differentiate(point)[1])
         self._rate = self._reach / (self.steepness or 1.0)
         self._samples = int(np.clip(MEMORY_CELLS // len(point), 3, SAMPLES))
@@ -29,7 +29,7 @@ class Neighborhood:
     def is_stationary(self) -> bool:
         """Whether some average of the slopes nearby is zero, which holds at a kink too (Goldstein, 1977)."""
         slopes = [self.slope()]
-        least, tolerance = slopes[0], self._landscape.epsilon ** (1 / 4)
+        least, tolerance = slopes[0], min(self._landscape.epsilon**0.25, 3e-3)
         for _ in range(2 * len(least) + SAMPLES if len(least) <= FEW_PARAMETERS else self._samples):
             if not least.any():
                 return True
