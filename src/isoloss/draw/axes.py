@@ -20,7 +20,7 @@ from isoloss.draw.stage import Depth, Stage
 from isoloss.draw.theme import AXIS_SIZE, TICK_SIZE, Theme
 from isoloss.draw.ticks import Limits, Ticks, choose_ticks, widest
 
-LABEL_OFFSET = 16.0  # points that mplot3d adds to the pad of every axis label
+LABEL_OFFSET = 21.0  # points that mplot3d adds to the pad of every axis label
 LARGEST_ZOOM = 1.15
 
 
@@ -131,8 +131,11 @@ def _zoom_to_fit(ax: Any, shape: tuple[float, ...], room: Bbox) -> None:
         words = [each for each in (*words, *(axis.label for axis in axes)) if each.get_text()]
         box = _box_on_screen(ax)
         used = Bbox.union([box, *(each.get_window_extent(renderer) for each in words)])
-        overflow = max(*(room.min - used.min), *(used.max - room.max))
+        overflow = max((used.width - room.width) / 2, room.y0 - used.y0, used.y1 - room.y1)
         if overflow <= 0:
+            # Long heights stick out on one side only, so move the box aside rather than shrink it further.
+            shift = max(room.x0 - used.x0, 0) + min(room.x1 - used.x1, 0)
+            ax.set_position(ax.get_position(original=True).translated(shift / ax.figure.bbox.width, 0))
             return
         zoom *= max(1 - 1.9 * overflow / box.size.max() - 0.01, 0.6)
 

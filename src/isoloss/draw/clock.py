@@ -16,6 +16,7 @@ class Clock:
     """Time runs from `start` to `end`, and `label(time)` is shown. A still shows `still`, by default `end`.
 
     `pace` is "ease" (slow at first), "even", "log" (equal ratios) or "whole" (even, in whole numbers).
+    With `stops`, a film shows only that many different times, which is quicker where frames are dear.
     """
 
     end: float
@@ -23,11 +24,14 @@ class Clock:
     start: float = 0.0
     pace: str = "ease"
     still: float | None = None
+    stops: int | None = None
 
     def __post_init__(self) -> None:
         checks.one_of("pace", self.pace, ("ease", "even", "log", "whole"))
         for name in ("start", "end"):
             checks.real_number(f"the clock's {name}", getattr(self, name), positive=self.pace == "log")
+        if self.stops is not None:
+            checks.whole_number("the clock's stops", self.stops, least=2)
 
     @property
     def resting_time(self) -> float:
@@ -36,6 +40,8 @@ class Clock:
     def times(self, count: int) -> list[float]:
         """The times of `count` frames. The last is exactly `end`."""
         share = np.linspace(0, 1, count)
+        if self.stops is not None:
+            share = np.minimum(np.floor(share * self.stops), self.stops - 1) / (self.stops - 1)
         if self.pace == "ease":
             share = np.expm1(EASING * share) / np.expm1(EASING)
         if self.pace == "log":
@@ -45,5 +51,5 @@ class Clock:
             times = ticks[np.minimum(share * len(ticks), len(ticks) - 1).astype(int)].round().astype(int)
         else:
             times = self.start + (self.end - self.start) * share
-        times[-1] = self.end
+        times[share == 1] = times[-1] = self.end
         return times.tolist()

@@ -14,7 +14,7 @@ from isoloss.draw.panel import Panel
 from isoloss.draw.theme import AXIS_SIZE, TICK_SIZE, TITLE_SIZE
 from isoloss.draw.ticks import Limits, Ticks, choose_ticks, widest
 
-TICK_ROOM, LABEL_GAP, TITLE_GAP, COLUMN_GAP, ROW_GAP = 0.1, 0.03, 0.07, 0.22, 0.14
+TICK_ROOM, LABEL_GAP, TITLE_GAP, COLUMN_GAP, ROW_GAP = 0.1, 0.05, 0.07, 0.22, 0.14
 SMALLEST_AXES = 0.6
 MOST_LEFT_ROOM = 0.38  # of an axes' width
 

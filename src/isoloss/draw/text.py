@@ -14,8 +14,7 @@ from isoloss.draw.theme import font_families
 LINE_SPACING = 1.25
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_BREAK = re.compile(r"(?<![=≤]) (?![=≤])")  # "η = 0.1" stays on one line
-_BREAK = re.compile(r"(?<![=≤]) (?![=≤])")  # any space but those in η = 0.1
+_BREAK = re.compile(r"(?<![=≤])(?<!seed) (?![=≤])")  # "η = 0.1" stays on one line
 _MEASURING_SIZE = 72.0  # at 72 dpi, so that a pixel is a seventy-second of the type size
 
 
@@ -111,9 +110,8 @@ def _wrap(text: str, size: float, room: float, bold: bool) -> list[str]:
             continue
         used = math.inf
         for word in _BREAK.split(paragraph):
-            needed = (
-                width(word, size, bold) + space
-            ) * 1.02  # words are measured without their side bearings
+            # Words are measured without their side bearings.
+            needed = (width(word, size, bold) + space) * 1.02
             if used + needed > room:
                 lines.append(word)
                 used = needed

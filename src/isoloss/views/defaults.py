@@ -18,9 +18,10 @@ from isoloss.results.trajectory import Trajectory
 
 EPOCHS = 30
 MOST_DEFAULT_STEPS = 1_000_000  # a large table gets fewer epochs, since one row a step soon adds up
-# Shares of λmax to try for a first zero, the best-looking first: below these the ball swallows the
-# contour, and above them it is a speck.
-ZEROING_SHARES = (0.4, 0.5, 0.6, 0.7, 0.8)
+# Shares of λmax to try for a first zero, the best-looking first. The last are for nearly collinear
+# features, whose long contour would otherwise make the ball a speck.
+ZEROING_SHARES = (0.4, 0.5, 0.6, 0.7, 0.8, 0.25, 0.15, 0.08, 0.04)
+SMALLEST_BALL = 0.2  # of the window's longer side
 RIDGE_SHRINKAGE = 0.55  # of the free weights' length
 START_TURN = math.radians(110)  # from the optimum's direction, so that paths cross the ball and then bend
 
@@ -34,12 +35,21 @@ def default_strength(problem: LinearProblem) -> float:
     if penalty.l1_ratio < 0.05:
         return _rounded(_ridge_strength(problem, largest))
     strengths = [_rounded(share * largest / penalty.l1_ratio) for share in ZEROING_SHARES]
+    varying = np.count_nonzero(np.ptp(problem.data.X, axis=0))
+    zeroing = []
     for strength in strengths:
         # Just past a knot the contour grazes an edge, and a reader could not tell that from a corner.
-        weights = solvers.solve(problem.replace(penalty=penalty.with_strength(0.9 * strength))).params.weights
-        if 0 < np.count_nonzero(weights) < np.count_nonzero(np.ptp(problem.data.X, axis=0)):
-            return strength
-    return strengths[0]
+        weaker = problem.replace(penalty=penalty.with_strength(0.9 * strength))
+        if 0 < np.count_nonzero(solvers.solve(weaker).params.weights) < varying:
+            zeroing.append(strength)
+            if varying > 2 or _ball_share(weaker) > SMALLEST_BALL:
+                return strength
+    return min(zeroing, default=strengths[0])
+
+
+def _ball_share(problem: LinearProblem) -> float:
+    section = Slice(problem)
+    return float(2 * np.abs(section.minimum().params).sum() / np.ptp(section.window(), axis=1).max())
 
 
 def _ridge_strength(problem: LinearProblem, largest: float) -> float:

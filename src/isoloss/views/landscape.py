@@ -23,6 +23,7 @@ from isoloss.views.tracks import MOST_NAMED_PATHS, make_tracks, named_paths
 FINEST, COARSEST, NETWORK_COARSEST = 181, 61, 41  # grid points a side
 # Cells × rows (× parameters, for a user's own model) that take about a second.
 LINEAR_WORK, GENERAL_WORK = 2e8, 2e10
+STRAY = 2.0  # times the usual run's reach, or the window's side
 
 
 class Landscape:
@@ -55,10 +56,13 @@ class Landscape:
             np.prod(np.broadcast_to(self.resolution, 2), dtype=object),
             limits.GRID_CELLS,
         )
-        self.by_epoch = checks.one_of("clock", clock, ("epochs", "updates")) == "epochs" and bool(
-            problem.rows
-        )
         paths = named_paths(paths)
+        # Checkpoints that came without epochs count their steps.
+        has_epochs = not any(
+            path.method == "recorded" and np.array_equal(path.epochs, path.steps) for path in paths.values()
+        )
+        wants_epochs = checks.one_of("clock", clock, ("epochs", "updates")) == "epochs"
+        self.by_epoch = wants_epochs and has_epochs and bool(problem.rows)
         self._solution, self.hidden = solution, hidden
         self.slice = Slice(problem, plane, hidden=hidden, solution=solution)
         self.tracks = make_tracks(self.slice, paths, self.by_epoch)
@@ -99,6 +103,14 @@ class Landscape:
         if self.xlim and self.ylim:
             return self.xlim, self.ylim
         points = [track.points[:1] if track.path.diverged else track.points for track in self.tracks]
+        if self.is_bundle:
+            # A few runs thrown far away would leave the rest a dot.
+            reach = np.array([np.ptp(line, axis=0) for line in points])
+            is_usual = np.all(
+                reach <= STRAY * np.maximum(np.median(reach, axis=0), np.ptp(self.slice.window(), axis=1)),
+                axis=1,
+            )
+            points = [line if usual else line[:1] for line, usual in zip(points, is_usual, strict=True)]
         xlim, ylim = self.slice.window(np.concatenate(points) if points else ())
         return self.xlim or xlim, self.ylim or ylim
 

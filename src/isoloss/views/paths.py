@@ -35,10 +35,15 @@ def plot_path(
     method = f"{folds} folds{', each scaled by its training rows' * is_scaled}; seed {seed}."
     best = Rule(x=scores.best_strength, color="accent", label="best λ")
     return Slide(
-        [coefficients(strengths, weights, problem.feature_names).plus(best), validation(scores)],
+        [coefficients(strengths, weights, problem.feature_names).plus(best), validation(scores).plus(best)],
         widths=[1.4, 1],
         headline=headline if title is None else title,
         caption=f"{wording.with_symbol(problem)}; {problem.describe_data()}. {method}",
+        alt=f"Each weight against λ, beside the cross-validated loss. {headline}.",
+        numbers={
+            name: number(weight) if weight else "exactly 0"
+            for name, weight in zip(problem.feature_names, chosen, strict=True)
+        },
         theme=theme,
         size=size,
     )

@@ -11,6 +11,7 @@ from isoloss import checks
 from isoloss.compute import solvers
 from isoloss.draw import Changing, Clock, Contours, Dots, Layer, Line, Panel, Rule, Theme, number
 from isoloss.draw.levels import choose_levels
+from isoloss.draw.text import subscript
 from isoloss.draw.ticks import Limits
 from isoloss.objective.constraints import Ball
 from isoloss.objective.linear import LinearProblem
@@ -131,12 +132,18 @@ def sweep_slide(
     **options: Any,
 ) -> Slide:
     sweep = Sweep(problem, ends, **options)
-    usual = ("surface", "weights") if sweep.of_radius else PANELS
+    # Many weights need the room of two panels for their names.
+    usual = ("surface", "weights") if sweep.of_radius or len(problem.feature_names) > 2 else PANELS
     names = [
         checks.one_of("a sweep's panel", name, PANELS)
         for name in ([panels] if isinstance(panels, str) else panels or usual)
     ]
-    made = [_weights_panel(sweep) if name == "weights" else _surface_panel(sweep, name) for name in names]
+    is_brief = len(names) == len(PANELS) and sweep.reference.slice.weight_indices in ((0, 1), (1, 0))
+    is_brief &= len(problem.feature_names) == 2
+    made = [
+        _weights_panel(sweep, is_brief) if name == "weights" else _surface_panel(sweep, name)
+        for name in names
+    ]
     own = problem.constraint.radius if sweep.of_radius else problem.penalty.strength
     low, high = sorted((sweep.first, sweep.last))
     clock = Clock(
@@ -157,6 +164,7 @@ def sweep_slide(
 
     return Slide(
         made,
+        widths=[0.75 if is_brief and name == "weights" else 1.0 for name in names],
         headline=_headline(sweep) if title is None else title,
         caption=_caption(sweep, "penalized" in names) if caption is None else caption,
         clock=clock,
@@ -189,7 +197,8 @@ def _surface_panel(sweep: Sweep, name: str) -> Panel:
             return [
                 None if is_fixed else field(value),
                 *(contours.ball_layers(landscape, heights(value)[0], xlim, ylim) if with_ball else []),
-                *contours.optimum_layers(landscape, labels=False, free=not reference.slice.is_complete),
+                *contours.optimum_layers(landscape, free=False),
+                *([] if reference.slice.is_complete else contours.free_optimum_layers(landscape, True)),
             ]
 
         still: list[Layer | None] = [
@@ -201,32 +210,27 @@ def _surface_panel(sweep: Sweep, name: str) -> Panel:
             if None not in (indices := reference.slice.weight_indices):
                 route = sweep.weights[:, list(indices)]
                 still.append(
-                    Line(*route.T, color="accent", width=1.6, dash="dotted", label="the optimum's route")
+                    Line(*route.T, color="accent", width=2.4, dash="dotted", label="the optimum's route")
                 )
         return [*still, Changing(moving)]
 
     def title(value: float) -> str:
-        landscape = sweep.at(value)
-        where = (
-            wording.coordinates(landscape, landscape.optimum.params)
-            if landscape.optimum.converged
-            else "none"
-        )
         if not with_ball:
-            return f"Penalised: {where}"
-        ball = landscape.slice.ball(*sweep.window)
+            return f"Penalised: λ = {number(value)}"
+        ball = sweep.at(value).slice.ball(*sweep.window)
         kind = {"l1": "‖w‖₁", "l2": "‖w‖₂"}.get(ball.kind if ball else "")
         return f"Constrained: {kind} ≤ {number(ball.radius)}" if ball and kind else "Constrained"
 
     return contours.plane_panel(reference, in_view, sweep.window, True, title)
 
 
-def _weights_panel(sweep: Sweep) -> Panel:
+def _weights_panel(sweep: Sweep, is_brief: bool) -> Panel:
+    """`is_brief` names the two weights by the symbols on the other panels' axes."""
     label = "radius t" if sweep.of_radius else "strength λ"
     panel = coefficients(
         sweep.values,
         sweep.weights,
-        sweep.problem.feature_names,
+        [f"w{subscript(1)}", f"w{subscript(2)}"] if is_brief else sweep.problem.feature_names,
         scale="log" if sweep.is_log else "linear",
         xlabel=label,
     )
@@ -254,6 +258,8 @@ def _caption(sweep: Sweep, with_penalized: bool) -> str:
         wording.with_symbol(sweep.problem),
         sweep.problem.describe_data(),
         sweep.reference.slice.hidden_note,
+        "the ball is a cross-section"
+        * (sweep.reference.shows_ball and not sweep.reference.slice.is_complete),
     ]
-    levels = " Contours are at fixed heights above the lowest point." if with_penalized else ""
+    levels = " Contours keep their heights above the minimum." if with_penalized else ""
     return f"{'; '.join(filter(None, parts))}; {sweep.symbol} from {number(sweep.first)} to {number(sweep.last)}.{levels}"

@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from isoloss.compute.surfaces import Slice
+from isoloss.compute.surfaces import Projection, Slice
 from isoloss.draw import Trail
 from isoloss.results.runs import Runs
 from isoloss.results.trajectory import Trajectory
@@ -18,6 +18,8 @@ from isoloss.results.trajectory import Trajectory
 MOST_POINTS = 4000  # of one path; more only add mud. The first fifth of them are the first steps, all kept
 MOST_BOLD_POINTS = 1200  # a noisy path with more is drawn faint, under a line through its epochs
 MOST_NAMED_PATHS = 7  # as many as the themes have colours; more make a bundle
+MOST_CURVE_POINTS = 400
+VISIBLE_LAG = 0.1  # of a path's fall in J: the most that a lagging intercept may add without a word
 MOST_PATHS = 2000
 EPOCH_MARKS = 30  # the corners of the bold line, where whole epochs would be too few or too many
 EARLY_MARKS = np.array(
@@ -43,8 +45,32 @@ class Track:
         return self.path.batch_size is not None
 
     @cached_property
-    def projection(self) -> Any:
-        return self.section.project(self.path)
+    def curve_records(self) -> np.ndarray:
+        """The records that a curve of J shows: a noisy path's epochs, else as many as fit."""
+        count = len(self.times)
+        if self.is_noisy and not self.path.diverged and count > MOST_CURVE_POINTS // 4:
+            return epoch_marks(self.path)
+        if count <= MOST_CURVE_POINTS:
+            return np.arange(count)
+        # Each stretch keeps its highest and lowest record, so that a spike or an oscillation is not lost.
+        stretches = np.array_split(np.arange(count), MOST_CURVE_POINTS // 2)
+        extremes = [
+            part[pick(self.path.values[part])] for part in stretches for pick in (np.argmin, np.argmax)
+        ]
+        return np.union1d(extremes, [0, count - 1])
+
+    @cached_property
+    def projection(self) -> Projection | None:
+        """Those records beside the surface under them, or None if the path lies on it as far as can be seen."""
+        if self.path.diverged or not self.section.hidden_note:
+            return None
+        seen = self.section.project(_records(self.path, self.curve_records))
+        gap = np.abs(seen.values - seen.plane_values).max()
+        return (
+            seen
+            if seen.leaves_plane or (seen.lags_intercept and gap > VISIBLE_LAG * np.ptp(seen.values))
+            else None
+        )
 
     @cached_property
     def points(self) -> np.ndarray:
@@ -129,5 +155,9 @@ def _thinned(path: Trajectory, most: int) -> Trajectory:
         return path
     spread = np.linspace(most // 5, count - 1, most * 4 // 5).astype(int)
     kept = np.unique(np.concatenate([np.arange(most // 5), spread, epoch_marks(path)]))
+    return _records(path, kept)
+
+
+def _records(path: Trajectory, kept: np.ndarray) -> Trajectory:
     records = {name: getattr(path, name) for name in ("params", "values", "steps", "epochs")}
     return dataclasses.replace(path, **jax.tree.map(lambda leaf: leaf[kept], records))

@@ -121,6 +121,8 @@ def _finding(landscape: Landscape, brief: bool) -> str:
         )
     if is_linear and not landscape.solution.unique:
         return "the minimum is not unique"
+    if is_linear and landscape.tracks and all(_is_far(landscape, track) for track in landscape.tracks):
+        return "descent ends far from the minimum"
     if race := _race(landscape):
         return race
     surface = "the error surface" if landscape.slice.is_complete else "a slice of the error surface"
@@ -164,11 +166,21 @@ def is_slack(landscape: Landscape) -> bool:
     return bool(np.all(np.abs(optimum.params - free.params) <= 1e-9 * np.ptp(landscape.window, axis=1)))
 
 
+def _is_far(landscape: Landscape, track: Track) -> bool:
+    """Whether a path has more than half of its way still to go."""
+    first, last = np.hypot(
+        *((track.points[[0, -1]] - landscape.optimum.params) / np.ptp(landscape.window, axis=1)).T
+    )
+    return bool(last > max(first / 2, 0.1))
+
+
 def _race(landscape: Landscape) -> str:
     whole = [track for track in landscape.tracks if not track.is_noisy]
     noisy = [track for track in landscape.tracks if track.is_noisy]
     if len(whole) != 1 or not noisy or not landscape.by_epoch or landscape.is_bundle:
         return ""
+    if len({track.path.description for track in landscape.tracks}) > 1:
+        return ""  # then the batch size need not be the cause
     end = min(track.times[-1] for track in landscape.tracks)
 
     def value(track: Track, time: float) -> float:
@@ -273,21 +285,17 @@ def _rate(track: Track, with_method: bool, with_optimizer: bool) -> str:
 
 
 def _projection(landscape: Landscape) -> str:
-    if landscape.slice.is_complete:
-        return ""
-    away = [
-        track.projection
-        for track in landscape.tracks[:20]
-        if track.projection.leaves_plane and not track.path.diverged
-    ]
+    away = [track.projection for track in landscape.tracks[:20] if track.projection]
     if not away:
         return ""
     farthest = max(away, key=lambda projection: projection.distance.max())
     index = int(np.argmax(np.abs(farthest.values - farthest.plane_values)))
+    gap = f"true J = {number(farthest.values[index], 4)} where it shows {number(farthest.plane_values[index], 4)}"
+    if not farthest.leaves_plane:
+        return f"Paths have their own intercept, so they lie above the surface: {gap}"
     return (
         f"Paths are projections, up to {number(farthest.distance.max(), 2)} off the plane, which holds "
-        f"{farthest.variance_explained:.0%} of the variance: true J = {number(farthest.values[index], 4)} "
-        f"where it shows {number(farthest.plane_values[index], 4)}"
+        f"{farthest.variance_explained:.0%} of the variance: {gap}"
     )
 
 
@@ -296,4 +304,5 @@ def _short(name: str) -> str:
 
 
 def _capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    is_code = "_" in text.partition(" ")[0]  # a function's name
+    return text if is_code else text[:1].upper() + text[1:]

@@ -17,7 +17,7 @@ from isoloss.views.panels import derivatives
 
 VIEWS = ("ball", "penalized")
 MOST_STRETCH = 3.5  # a window longer than this, against its other side, gets axes of different scales
-LOSS_LEVEL_LABEL = "contour through optimum"
+LOSS_LEVEL_LABEL = "touching contour"
 
 
 def surface(

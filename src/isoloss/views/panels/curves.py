@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from isoloss.draw import Layer, Panel, Segments, Trail
+from isoloss.draw import Layer, Line, Panel, Segments, Trail
 from isoloss.draw.panel import holding
 from isoloss.objective.linear import LinearProblem
 from isoloss.views.landscape import Landscape
-from isoloss.views.tracks import Track, epoch_marks
 
 DECADES = 7  # below the start; a curve that sinks further leaves by the bottom edge
-MOST_CURVE_POINTS = 400
 LOG_RANGE = 100  # a positive J that spans this ratio is shown on a log scale
 
 
@@ -36,6 +34,8 @@ def loss(landscape: Landscape) -> Panel:
             curve.points[:, 1] = np.maximum(curve.points[:, 1], lowest * 1e-3)
     scale = "log" if is_log else "linear"
     layers: list[Layer] = list(curves)
+    if len(curves) > len(tracks):
+        layers.append(Line([], [], color="muted", width=1.6, dash="dashed", label="J on the plane"))
     if landscape.is_bundle:
         layers = [Segments([curve.points for curve in curves if not curve.diverges], color=1, alpha=0.3)]
     return Panel(
@@ -54,7 +54,7 @@ def trails(landscape: Landscape, floor: float | None) -> list[Trail]:
     tracks = landscape.tracks
     curves: list[Trail] = []
     for track in tracks:
-        shown, diverges = _records_shown(track), track.path.diverged
+        shown, diverges = track.curve_records, track.path.diverged
         times = track.times[shown]
         points = np.column_stack([times, track.path.values[shown] - (floor or 0.0)])
         curves.append(
@@ -67,36 +67,21 @@ def trails(landscape: Landscape, floor: float | None) -> list[Trail]:
                 label=track.label,
             )
         )
-        if (
-            not (landscape.is_bundle or diverges or landscape.slice.is_complete)
-            and track.projection.leaves_plane
-        ):
-            points = np.column_stack([times, track.projection.plane_values[shown] - (floor or 0.0)])
-            name = "J on the plane" if track is tracks[0] else ""
-            curves.append(
-                Trail(points, times, color=track.color, width=1.6, dash="dashed", head=False, label=name)
-            )
+        if not landscape.is_bundle and track.projection:
+            points = np.column_stack([times, track.projection.plane_values - (floor or 0.0)])
+            curves.append(Trail(points, times, color=track.color, width=1.6, dash="dashed", head=False))
     return curves
 
 
 def _known_minimum(landscape: Landscape) -> float | None:
-    if not isinstance(landscape.problem, LinearProblem) or not landscape.solution.converged:
+    is_linear = isinstance(landscape.problem, LinearProblem)
+    if not (is_linear or landscape.slice.is_complete):
         return None
-    minimum = landscape.solution.value
+    best = landscape.solution if is_linear else landscape.optimum
+    if not best.converged:
+        return None
+    minimum = best.value
     excess = np.concatenate([track.path.values - minimum for track in landscape.tracks])
     rounding = 1e-9 * max(abs(minimum), abs(excess[0]))
     # A path that starts outside its ball can be below the constrained minimum.
     return minimum if excess.min() >= -rounding and excess.max() > rounding else None
-
-
-def _records_shown(track: Track) -> np.ndarray:
-    """A noisy path's epochs; else as many records as fit."""
-    count = len(track.times)
-    if track.is_noisy and not track.path.diverged and count > MOST_CURVE_POINTS // 4:
-        return epoch_marks(track.path)
-    if count <= MOST_CURVE_POINTS:
-        return np.arange(count)
-    # Each stretch keeps its highest and lowest record, so that a spike or an oscillation is not lost.
-    stretches = np.array_split(np.arange(count), MOST_CURVE_POINTS // 2)
-    extremes = [part[pick(track.path.values[part])] for part in stretches for pick in (np.argmin, np.argmax)]
-    return np.union1d(extremes, [0, count - 1])

@@ -29,7 +29,7 @@ def downhill(landscape: Landscape, bare: bool, xlim: Limits, ylim: Limits) -> li
     if not usable.any():
         return []
     sizes = sizes[usable, None]
-    vectors = slopes[usable] / sizes * 0.75 * np.sqrt(np.minimum(sizes / np.percentile(sizes, 90), 1))
+    vectors = slopes[usable] / sizes * 0.75 * np.sqrt(np.clip(sizes / np.percentile(sizes, 90), 0.12, 1))
     return [
         Arrows(origins[usable] - vectors / 2, vectors, color="muted", width=1.3, alpha=0.75, label="downhill")
     ]

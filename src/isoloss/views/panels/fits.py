@@ -10,6 +10,7 @@ from isoloss.draw import Changing, Dots, InView, Layer, Level, Line, Panel, numb
 from isoloss.draw.panel import holding
 from isoloss.draw.ticks import Limits
 from isoloss.objective.linear import LinearProblem
+from isoloss.objective.losses import logistic
 from isoloss.objective.problem import Problem
 from isoloss.results.solution import LinearParams
 from isoloss.views.landscape import Landscape
@@ -17,6 +18,7 @@ from isoloss.views.tracks import MOST_NAMED_PATHS
 
 MOST_DOTS = 1500  # an even sample stands for more rows
 CURVE_POINTS, BOUNDARY_POINTS = 160, 80
+BOUNDARY_TITLE = "Decision boundary"
 
 # Turns a model and the keywords of its line into a layer.
 Painter = Callable[..., Layer]
@@ -43,6 +45,11 @@ def data(landscape: Landscape) -> Panel:
 
         return [Changing(models)]
 
+    last = landscape.params_at(np.inf) or [landscape.solution.params]
+    if isinstance(problem, LinearProblem) and panel.title == BOUNDARY_TITLE:
+        sides = np.concatenate([_scores(params, problem.data.X) > 0 for params in last])
+        if sides.all() or not sides.any():
+            panel = panel.plus(title="One class predicted for all")
     return panel.plus(InView(in_view))
 
 
@@ -93,10 +100,6 @@ def _dot_size(sample: Dataset) -> float:
 
 
 def _curves(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callable[[Limits, Limits], Painter]]:
-    from scipy.special import expit
-
-    from isoloss.objective.losses import logistic
-
     x = sample.inputs[:, 0]
     y = (sample.signs() + 1) / 2 if problem.is_classifier else sample.y
 
@@ -109,7 +112,7 @@ def _curves(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callable[[L
             scores = _scores(params, features)
             if problem.is_classifier:
                 # Only the logistic loss makes a score a probability; others show it between the classes, ±1.
-                scores = expit(scores) if problem.row_loss is logistic else (scores + 1) / 2
+                scores = (1 + (np.tanh(scores / 2) if problem.row_loss is logistic else scores)) / 2
             return Line(along, scores, **style)
 
         return paint
@@ -138,7 +141,7 @@ def _boundaries(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callabl
     dots = [
         Dots(
             *sample.inputs[sample.signs() == sign].T,
-            size=_dot_size(sample),
+            size=_dot_size(sample) * (1.35 if sign > 0 else 0.95),  # a filled triangle looks the smaller
             marker=marker,
             hollow=sign < 0,
             label=prefix + name,
@@ -146,7 +149,7 @@ def _boundaries(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callabl
         for sign, marker, name in zip((-1, 1), "o^", _class_names(sample), strict=True)
     ]
     xlabel, ylabel = sample.input_names
-    return Panel(dots, title="Decision boundary", xlabel=xlabel, ylabel=ylabel), painter
+    return Panel(dots, title=BOUNDARY_TITLE, xlabel=xlabel, ylabel=ylabel), painter
 
 
 def _against_prediction(

@@ -9,7 +9,8 @@ from isoloss.draw import Band, Layer, Line, Panel, Point, Rule, Segments, Tags, 
 from isoloss.draw.panel import holding
 from isoloss.draw.theme import TICK_SIZE
 
-MOST_NAMED = 14
+COLORS = 7  # in a theme; a second round of them is dashed
+MOST_NAMED = 2 * COLORS
 
 
 def coefficients(
@@ -29,15 +30,15 @@ def coefficients(
     largest_first = np.argsort(-np.abs(weights).max(axis=0), kind="stable")
     named, others = largest_first[:MOST_NAMED], largest_first[MOST_NAMED:]
     colors = [int(rank) + 1 for rank in np.argsort(np.argsort(named))]
-    layers: list[Layer] = [Rule(y=0, width=0.9, dash="solid")]
+    layers: list[Layer] = [Line(strengths[[0, -1]], 0, color="muted", width=0.9)]
     lines = [
-        Line(strengths, weights[:, index], color=color, width=2.8)
+        Line(strengths, weights[:, index], color=color, width=2.8, dash="dashed" if color > COLORS else None)
         for index, color in zip(named, colors, strict=True)
     ]
     layers.append(Segments([np.column_stack([strengths, weights[:, index]]) for index in others]))
     room = 0.0
     if np.abs(weights[0]).sum() < np.abs(weights[-1]).sum():  # a growing ball: all lines start from zero
-        for line, index in zip(lines, named[:7], strict=False):
+        for line, index in zip(lines, named[:COLORS], strict=False):
             line.label = names[index]
     else:
         layers.append(Tags(strengths[0], weights[0, named], [names[index] for index in named], colors))
