@@ -15,6 +15,9 @@ LINE_SPACING = 1.25
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _BREAK = re.compile(r"(?<![=≤])(?<!seed) (?![=≤])")  # "η = 0.1" stays on one line
+_ONE_DIGIT = str.maketrans(
+    "123456789", "0" * 9
+)  # all are equally wide, so changing numbers are measured once
 _MEASURING_SIZE = 72.0  # at 72 dpi, so that a pixel is a seventy-second of the type size
 
 
@@ -66,7 +69,8 @@ def make(text: str, size: float, color: str, *, bold: bool = False, **placement:
 def width(text: str, size: float, bold: bool = False) -> float:
     """The width of the longest line, in inches."""
     is_math = isinstance(text, Math)
-    return max(_line_width(line, bold, is_math) for line in text.split("\n")) * size / 72
+    lines = text.translate(_ONE_DIGIT).split("\n")
+    return max(_line_width(line, bold, is_math) for line in lines) * size / 72
 
 
 def height(text: str, size: float) -> float:

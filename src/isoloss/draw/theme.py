@@ -135,5 +135,10 @@ def own_settings() -> Iterator[None]:
         "pdf.fonttype": 42,  # TrueType, which publishers ask for
         "svg.hashsalt": "isoloss",  # else the ids are random
     }
-    with matplotlib.rc_context(settings):
+    # As rc_context does, without copying every setting: the explorer comes here for each frame.
+    earlier = {key: dict.get(matplotlib.rcParams, key) for key in settings}
+    dict.update(matplotlib.rcParams, settings)
+    try:
         yield
+    finally:
+        dict.update(matplotlib.rcParams, earlier)
