@@ -14,6 +14,7 @@ from isoloss.compute.descent.rule import Rule
 from isoloss.compute.surfaces import quadratic, vectors
 from isoloss.objective.dropout import checked_share
 from isoloss.objective.linear import LinearProblem
+from isoloss.objective.precision import precision_of
 from isoloss.objective.problem import Batch, Problem
 from isoloss.objective.pytrees import is_traced
 
@@ -22,8 +23,8 @@ _LONGER_EPOCHS = 200
 _SMALL_WORK = 100_000
 # By default, records hold at most this many numbers (32 MB)...
 _CHEAP_NUMBERS = 4_000_000
-# ...and J at all of them takes at most this many per-row losses of a small model (about half a second)...
-_CHEAP_ROW_LOSSES = 50_000_000
+# ...and J at all of them takes at most this many per-row losses of a small model (about 0.1 s)...
+_CHEAP_ROW_LOSSES = 12_000_000
 # ...unless that leaves too few to draw a path, or (in a sweep) to see a run blow up.
 _FEWEST_RECORDS = 200
 _FEWEST_IN_A_SWEEP = 8
@@ -57,7 +58,8 @@ class Plan:
         work = (problem.rows or 0) * vectors.parameter_count(problem)
         is_small_and_curved = not isinstance(problem, LinearProblem) and work <= _SMALL_WORK
         default_epochs = _LONGER_EPOCHS if is_small_and_curved else DEFAULT_EPOCHS
-        rule = checked_rule(problem, optimizer, subgradient, weight_decay, dropout)
+        with precision_of(problem.params):
+            rule = checked_rule(problem, optimizer, subgradient, weight_decay, dropout)
         return cls(rule, batching, batching.count_steps(steps, epochs, default_epochs))
 
     def with_rule(self, **changes: Any) -> "Plan":
