@@ -67,6 +67,12 @@ def test_a_clock_eases_in_and_ends_exactly():
     assert draw.Clock(100, start=1, pace="log").times(3) == pytest.approx([1, 10, 100])
 
 
+@pytest.mark.parametrize("pace", ["ease", "even", "log"])
+def test_a_clock_with_stops_shows_only_those_times(pace):
+    smooth, stopping = (draw.Clock(0.9, start=0.07, pace=pace, stops=stops) for stops in (None, 7))
+    np.testing.assert_allclose(list(dict.fromkeys(stopping.times(100))), smooth.times(7))
+
+
 def test_crowded_labels_keep_off_each_other_and_off_the_lines():
     points = [draw.Point((0.01 * index, 0), f"label {index}") for index in range(6)]
     figure = iso.Slide(draw.Panel([draw.Line([-1, 1], [0, 0]), *points], ylim=(-1, 1))).figure

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Clock:
     """
 
     end: float
-    label: Callable[[float], str] | None = None
+    label: Callable[[Any], str] | None = None
     start: float = 0.0
     pace: str = "ease"
     still: float | None = None
