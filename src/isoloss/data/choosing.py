@@ -23,7 +23,10 @@ def two_classes(data: Dataset) -> Dataset:
         )
     if len(values) == 2:
         return data
-    cut = min(np.median(data.y), values[-2])
+    cut = np.median(data.y)
+    # Rows that tie with the median go to the side that makes the classes more equal.
+    if np.sum(data.y < cut) > np.sum(data.y > cut):
+        cut = values[values < cut][-1]
     classes = (f"{data.target_name} ≤ {cut:.3g}", f"{data.target_name} > {cut:.3g}")
     split = Dataset(
         data.original_X, data.y > cut, data.feature_names, data.target_name, data.name, classes, data.groups

@@ -7,6 +7,7 @@ from isoloss.data.choosing import sample, strongest
 from isoloss.data.dataset import Dataset
 
 FEWEST_ROWS = 4  # two weights and an intercept fit any three rows exactly
+MOST_COMPARED = 500  # of a wider table, only the strongest features are paired up
 SAME = 1 - 1e-9  # a correlation above this is one feature in two units, but for rounding
 
 
@@ -20,11 +21,28 @@ def two_features(data: Dataset, *, rows: int | None = None, seed: int = 0) -> Da
         choices.append(f"strongest 2 of {len(data.feature_names):,} features")
     if rows is not None and total > checks.whole_number("rows", rows, least=FEWEST_ROWS):
         pair = sample(pair, rows, seed=seed)
-        choices.append(f"sampled from {total:,} rows with seed {seed}")
+        choices.append(f"sampled from {total:,} rows, seed {seed}")
     pair = pair.standardized()
     _require_a_bowl(pair)
     if choices:
         pair.name = f"{data.name or 'data'} ({', '.join(choices)})"
+    return pair
+
+
+def most_collinear(data: Dataset) -> Dataset:
+    """The two features most correlated with each other, standardised. The result's name says so."""
+    count = len(data.feature_names)
+    scaled = strongest(data, int(np.clip(count, 2, MOST_COMPARED))).standardized()
+    varying = np.flatnonzero(scaled.X.any(axis=0))
+    if len(varying) < 2:
+        raise ValueError(f"expected at least 2 features that vary, got {len(varying)}")
+    if not np.ptp(data.y):
+        raise ValueError(f"expected column {data.target_name!r} to vary, got one value")
+    first, second = varying[np.array(np.triu_indices(len(varying), 1))]
+    best = np.argmax(np.abs(scaled.X.T @ scaled.X)[first, second])
+    pair = scaled.select([int(first[best]), int(second[best])])
+    if count > 2:
+        pair.name = f"{data.name or 'data'} (most collinear 2 of {len(scaled.feature_names):,} features)"
     return pair
 
 

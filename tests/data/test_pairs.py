@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+import isoloss as iso
+
+
+def test_the_strongest_two_are_standardised_and_the_name_says_what_was_chosen():
+    data = iso.datasets.linear([0.1, 3, 0, -2], rows=500)
+    pair = iso.datasets.two_features(data, rows=50, seed=3)
+    assert pair.feature_names == ("x2", "x4") and len(pair.y) == 50
+    np.testing.assert_allclose(pair.X.std(axis=0), 1)
+    assert pair.name == "synthetic (strongest 2 of 4 features, sampled from 500 rows, seed 3)"
+    assert data.name == "synthetic"
+
+
+@pytest.mark.parametrize(
+    "X, y, cause",
+    [
+        ([1, 2, 3, 4], [1, 2, 4, 3], "at least 2 features"),
+        ([[1, 0], [2, 1], [3, 5]], [1, 2, 4], "at least 4 rows"),
+        ([[1, 7], [2, 7], [3, 7], [4, 7]], [1, 2, 4, 3], "'x2' to vary"),
+        ([[1, 2], [2, 4], [3, 6], [4, 8]], [1, 2, 4, 3], "collinear"),
+        ([[1, 1], [1, -1], [-1, 1], [-1, -1]], [0, 1, 1, 0], "neither is"),
+    ],
+)
+def test_data_that_makes_no_picture_is_refused(X, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        iso.datasets.two_features(iso.Dataset(X, y))
+
+
+@pytest.mark.parametrize(
+    "y, later", [([5, 5, 5, 6, 6, 6, 7], 4), ([4, 5, 5, 5, 6, 6, 7], 3), ([1, 2, 3, 3, 3], 3)]
+)
+def test_rows_that_tie_with_the_median_go_to_the_smaller_class(y, later):
+    assert iso.datasets.two_classes(iso.Dataset(range(len(y)), y)).y.sum() == later
