@@ -18,7 +18,8 @@ def classes(data: Dataset) -> Panel:
             marker=marker,
             size=size,
             hollow=sign < 0,
-            alpha=0.75,
+            alpha=0.8,
+            on_top=True,
             label=name,
         )
         for sign, marker, size, name in zip((-1, 1), "o^", (6.5, 9.5), names, strict=True)
