@@ -69,7 +69,7 @@ def test_scikit_learn(estimator, loss, penalty):
 
 @pytest.mark.parametrize(("family", "loss"), [("gaussian", "squared"), ("binomial", "logistic")])
 def test_glmnets_formula(family, loss):
-    penalty = iso.ElasticNet(0.05, 0.3)
+    penalty = iso.ElasticNet(0.03, 0.1)
     data, ours = weights_of(loss, penalty)
     options = {"family": family, "target_deviation": data.y.std()}
     strength, alpha = conventions.to_glmnet(penalty, **options).values()

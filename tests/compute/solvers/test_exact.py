@@ -159,6 +159,11 @@ def test_separable_classes_have_a_minimum_with_any_restraint():
     assert hinge.converged and not hinge.unique and hinge.value < 1e-14 and "separable" in hinge.message
 
 
+def test_rows_of_one_class_have_no_minimum():
+    found = fitted(iso.Dataset([1, 2, 3], [0, 1, 1]).take([1, 2]), loss="logistic", penalty=iso.L2(1))
+    assert not found.converged and "one class" in found.message
+
+
 def test_a_constant_column_has_no_weight_and_a_tiny_one_is_kept():
     found = fitted(iso.Dataset([[0.1, 1e-10], [0.1, 2e-10], [0.1, 3e-10]], [1, 2, 3]))
     assert is_plus_zero(found.params.weights[0]) and found.params.weights[1] == pytest.approx(1e10)
@@ -256,6 +261,8 @@ def test_built_in_problems_compile_nothing():
 
 
 def test_bad_arguments():
+    with pytest.raises(ValueError, match=r"got 1e\+200; standardise"):
+        fitted(iso.Dataset([0, 1e200], [0, 1]))
     with pytest.raises(TypeError, match="expected a Problem"):
         iso.solve(table_t())
     with pytest.raises(ValueError, match="max_evaluations must be at least 1"):

@@ -147,8 +147,8 @@ def _arrays(problem: LinearProblem, samples: Any) -> tuple[Any, Any]:
     features = problem.params.weights.size
     if y.ndim != 2 or not y.size or X.shape not in ((*y.shape, features), (y.shape[1], features)):
         raise ValueError(
-            f"expected X shaped (samples, rows, {features}) or (rows, {features}), and y shaped (samples, rows); "
-            f"got {X.shape} and {y.shape}"
+            f"expected X shaped (samples, rows, {features}) or (rows, {features}), "
+            f"and y shaped (samples, rows); got {X.shape} and {y.shape}"
         )
     if not (np.isfinite(X).all() and np.isfinite(y).all()):
         raise ValueError("samples must be finite, got NaN or infinity")

@@ -35,7 +35,8 @@ class Score:
     level: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3g} on {self.count:,} rows ({100 * self.level:g}% interval {self.low:.3g} to {self.high:.3g})"
+        interval = f"{100 * self.level:g}% interval {self.low:.3g} to {self.high:.3g}"
+        return f"{self.value:.3g} on {self.count:,} rows ({interval})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ def early_stopping(
 ) -> EarlyStop:
     """The first record with the least validation error.
 
-    With `patience`, only those that a run would see if it gave up after that many records without a new best.
+    With `patience`, the choice of a run that gives up after that many records without a new best.
     """
     if not isinstance(trajectory, Trajectory):
         raise TypeError(f"expected a Trajectory, as descend gives; got {type(trajectory).__name__}")
@@ -98,7 +99,7 @@ def early_stopping(
 def final_score(
     problem: Problem, params: PyTree, test: Any, *, metric: str = "loss", level: float = 0.95
 ) -> Score:
-    """One look at the test rows. The interval is Student's for a loss and Wilson's for a share of mistakes."""
+    """One look at the test rows. The interval is Student's for a loss and Wilson's for mistakes."""
     from scipy.special import stdtrit
 
     held_out, params = on_rows(problem, test), problem.like_params(params, "params")

@@ -18,7 +18,7 @@ class Split(NamedTuple):
 
 
 def split(data: Dataset, *, validation: float = 0.2, test: float = 0.2, seed: int = 0) -> Split:
-    """Random training, validation and test rows. If `data` is standardised, it is by the training rows anew."""
+    """Random training, validation and test rows. Standardised data is rescaled by its training rows."""
     shares = [
         checks.real_number(name, share, least=0, most=1)
         for name, share in (("test", test), ("validation", validation))
@@ -26,7 +26,7 @@ def split(data: Dataset, *, validation: float = 0.2, test: float = 0.2, seed: in
     if sum(shares) >= 1:
         raise ValueError(f"validation + test must be below 1 to leave training rows, got {sum(shares):g}")
     units, order = _shuffled_units(data, seed)
-    _require_units(data, len(order), 1 + np.count_nonzero(shares), "parts")
+    _require_units(data, len(order), 1 + sum(map(bool, shares)), "parts")
     sizes, parts, first = np.bincount(units)[order], [], 0
     for index, share in enumerate(shares):
         # The count whose rows come nearest the share, leaving at least one for each part still to come.
@@ -51,8 +51,9 @@ def folds(data: Dataset, count: int = 5, *, seed: int = 0) -> list[tuple[np.ndar
         # Largest group first, each to the fold with the fewest rows so far.
         sizes, loads = np.bincount(units), [(0, fold) for fold in range(count)]
         for unit in order[np.argsort(-sizes[order], kind="stable")]:
-            load, fold_of[unit] = loads[0]
-            heapq.heapreplace(loads, (load + sizes[unit], loads[0][1]))
+            load, emptiest = loads[0]
+            fold_of[unit] = emptiest
+            heapq.heapreplace(loads, (load + int(sizes[unit]), emptiest))
     return [
         (np.flatnonzero(fold_of[units] != fold), np.flatnonzero(fold_of[units] == fold))
         for fold in range(count)

@@ -30,7 +30,7 @@ def solve_affine(problem: LinearProblem, origin: LinearParams, directions: Linea
     """The minimum of J over origin + Σ cₖ·directions[k], under the constraint. Its `params` is c."""
     base = np.append(origin.weights, origin.intercept).astype(float)
     basis = np.column_stack([directions.weights, directions.intercept]).astype(float)
-    is_free = basis.any(axis=0)
+    is_free = np.asarray(basis.any(axis=0))
     spans_axes = (
         is_free.sum()
         == len(basis)
@@ -77,7 +77,7 @@ def _design(
 
 
 def _along_axes(problem: LinearProblem, frozen: np.ndarray, is_free: np.ndarray) -> Solution | None:
-    """The free parameters' values, if frozen weights only add to the penalty and use up some of the radius."""
+    """The free parameters' values, if frozen weights only add to the penalty and use up radius."""
     if is_free[:-1].all() and (is_free[-1] or not problem.has_intercept):
         whole = solve(problem)
         return replace(whole, params=np.append(*whole.params)[is_free])

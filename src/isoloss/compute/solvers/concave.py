@@ -12,6 +12,7 @@ from isoloss.results.solution import Solution
 
 REWEIGHTINGS = 300
 LOCAL = "the penalty is not convex for q < 1, so this is a local minimum: the lowest of {count} tried"
+UNSETTLED = "the penalty is not convex for q < 1, and the search for a local minimum did not settle"
 
 # Minimises loss + Σ|wⱼ|/spanⱼ, and returns the weights with a Solution whose value is the loss alone.
 # A span of 0 holds its weight at zero, and the spans are all 0 or infinite where there is no start.
@@ -47,4 +48,4 @@ def minimize(fit: WeightedFit, penalty: Lq, count: int, *, most_for_all: int, to
             weights = min(tried[1:], key=lambda attempt: attempt[1].value)[0]
             tried.append(from_support((weights != 0) & (np.arange(count) != dropped)))
     best = min((found for _, found in tried), key=lambda found: found.value)
-    return replace(best, message=LOCAL.format(count=len(tried)))
+    return replace(best, message=LOCAL.format(count=len(tried)) if best.converged else UNSETTLED)

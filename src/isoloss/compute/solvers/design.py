@@ -12,6 +12,8 @@ from isoloss.results.solution import LinearParams
 
 # Columns are never taken for dependent on weaker evidence than half the digits.
 MOST_NOISE = 1e-8
+# Beyond this size or its inverse, sums of a column's squares leave the range of float64.
+LARGEST = 1e130
 
 
 class Design:
@@ -20,12 +22,20 @@ class Design:
     With an intercept the columns are centred, so `level` is the prediction at their means.
     """
 
-    def __init__(self, X: np.ndarray, loss: RowLoss, has_intercept: bool, offset: np.ndarray | float = 0.0):
+    def __init__(
+        self, X: np.ndarray, loss: RowLoss, has_intercept: bool, offset: np.ndarray | float = 0.0
+    ) -> None:
         X = np.array(X, dtype=float, order="F")
         self.loss, self.has_intercept, self.offset = loss, has_intercept, offset
         highest, lowest = X.max(axis=0), X.min(axis=0)
         sizes = np.maximum(highest, -lowest)
         self.varies = highest - lowest > 4 * EPSILON * sizes if has_intercept else sizes > 0
+        extreme = sizes[self.varies & ((sizes > LARGEST) | (sizes < 1 / LARGEST))]
+        if extreme.size:
+            raise ValueError(
+                f"each feature's size must be between {1 / LARGEST:g} and {LARGEST:g}, "
+                f"got {extreme[0]:.3g}; standardise the data first"
+            )
         self.columns = X if self.varies.all() else X[:, self.varies]
         self.rows, self.count = self.columns.shape
         self.means = np.zeros(self.count)

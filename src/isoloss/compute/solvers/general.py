@@ -46,9 +46,8 @@ def solve_generally(problem: Problem, evaluations: int | None, units: np.ndarray
     ):
         landscape = Landscape(problem, evaluations, advance)
         search = _Search(landscape, np.ones(size) if units is None else units)
-        found = search.minimum(landscape.start)
-        if concave.applies(problem.penalty):
-            found = _with_concave_penalty(search, problem, found.params)
+        is_concave = concave.applies(problem.penalty) and landscape.value(landscape.start) < math.inf
+        found = _with_concave_penalty(search, problem) if is_concave else search.minimum(landscape.start)
         return replace(found, params=landscape.params(found.params))
 
 
@@ -56,7 +55,7 @@ class _Search:
     def __init__(self, landscape: Landscape, units: np.ndarray) -> None:
         self.landscape, self._units = landscape, units
         self._is_small = len(units) <= FEW_PARAMETERS
-        self._runs_away = False
+        self.runs_away = False
 
     def minimum(self, start: np.ndarray) -> Solution:
         landscape = self.landscape
@@ -70,8 +69,8 @@ class _Search:
         least_scale = 0.1 * norm(point)
         for _ in range(ESCAPES):
             point, value, _ = self.descend(point)
-            if self._runs_away or landscape.evaluations_left <= 0:
-                return Solution(point, value, False, message=NO_MINIMUM if self._runs_away else OUT_OF_EFFORT)
+            if self.runs_away or landscape.evaluations_left <= 0:
+                return Solution(point, value, False, message=NO_MINIMUM if self.runs_away else OUT_OF_EFFORT)
             scale = max(norm(point), least_scale) or 1.0
             nearby = Neighborhood(landscape, point, scale)
             directions, curvature = nearby.softest_directions()
@@ -100,7 +99,7 @@ class _Search:
         best = self._follow(itertools.islice(proximal_bfgs(landscape, point), 100 + 5 * len(point)), point)
         nearby = Neighborhood(landscape, best.point, norm(best.point) or 1.0)
         if (
-            self._runs_away
+            self.runs_away
             or norm(nearby.slope() * self._units)
             <= landscape.epsilon**0.65 * nearby.steepness * self._units.min()
         ):
@@ -128,12 +127,12 @@ class _Search:
             )
             if is_far or last.steepness <= epsilon**2 * steepest or landscape.evaluations_left <= 0:
                 break
-        self._runs_away = is_far
+        self.runs_away = is_far
         scale = max(norm(last.point), norm(start))
         if faded is not None and norm(drift := last.point - faded.point) > 1e-3 * scale:
             beyond = landscape.proximal(last.point + drift * (scale / norm(drift)), 0.0)
             is_free = norm(beyond - last.point) > 0.5 * scale
-            self._runs_away |= is_free and landscape.value(beyond) <= faded.value
+            self.runs_away |= is_free and landscape.value(beyond) <= faded.value
         return last
 
     def _without_crumbs(self, visit: Visit) -> Visit:
@@ -141,6 +140,8 @@ class _Search:
         landscape, sizes = self.landscape, np.abs(visit.point / self._units)
         is_crumb = landscape.is_weight & (sizes <= landscape.epsilon**0.5 * max(sizes.max(), 1e-3))
         point = landscape.proximal(np.where(is_crumb, 0.0, visit.point), 0.0)
+        # Projecting may put back a rounding error.
+        point = np.where(is_crumb & (np.abs(point) <= landscape.epsilon**0.8 * norm(point)), 0.0, point)
         value = landscape.value(point)
         is_no_worse = value <= visit.value + landscape.epsilon**0.7 * abs(visit.value)
         return Visit(point, value, visit.steepness) if is_no_worse else visit
@@ -157,17 +158,19 @@ class _Search:
         return False
 
 
-def _with_concave_penalty(search: _Search, problem: Problem, unpenalized: np.ndarray) -> Solution:
+def _with_concave_penalty(search: _Search, problem: Problem) -> Solution:
     landscape = search.landscape
     is_weight = landscape.is_weight
     # Steep enough to hold any weight at zero.
-    steep = 1e3 * (norm(landscape.differentiate(unpenalized * ~is_weight)[1]) + problem.penalty.strength)
+    steep = 1e3 * (norm(landscape.differentiate(landscape.start * ~is_weight)[1]) + problem.penalty.strength)
 
     def fit(spans: np.ndarray, start: Solution | None) -> tuple[np.ndarray, Solution]:
         landscape.l1 = np.minimum(1 / spans, steep)
-        found = search.descend(unpenalized if start is None else start.params)
+        found = search.descend(landscape.start if start is None else start.params)
         loss = found.value - landscape.rest(found.point)
-        return found.point[is_weight], Solution(found.point, loss, landscape.evaluations_left > 0)
+        return found.point[is_weight], Solution(
+            found.point, loss, landscape.evaluations_left > 0 and not search.runs_away
+        )
 
     count = int(is_weight.sum())
     return concave.minimize(fit, problem.penalty, count, most_for_all=3, tolerance=landscape.epsilon**0.5)

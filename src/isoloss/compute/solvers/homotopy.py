@@ -1,4 +1,4 @@
-"""The squared-loss lasso's path, which is straight between knots (Osborne et al., 2000; Efron et al., 2004)."""
+"""The squared-loss lasso's path, which is straight between knots (Efron et al., 2004)."""
 
 from typing import NamedTuple
 

@@ -52,7 +52,7 @@ class Landscape:
 
     def __init__(self, problem: Problem, evaluations: int, advance: Callable[[int], None]) -> None:
         leaves = jax.tree.leaves(problem.params)
-        self._leaves, self._structure = leaves, jax.tree.structure(problem.params)
+        self._leaves = leaves
         self._dtype = jnp.result_type(*leaves)
         self.epsilon = max(float(jnp.finfo(jnp.result_type(leaf)).eps) for leaf in leaves)
         self.start = np.concatenate([np.asarray(leaf, float).ravel() for leaf in leaves])
@@ -84,7 +84,8 @@ class Landscape:
 
     def params(self, point: np.ndarray) -> PyTree:
         pieces = np.split(point + 0.0, np.cumsum([leaf.size for leaf in self._leaves])[:-1])
-        return self._structure.unflatten(
+        structure: Any = jax.tree.structure(self._problem.params)
+        return structure.unflatten(
             piece.reshape(leaf.shape).astype(leaf.dtype)
             for piece, leaf in zip(pieces, self._leaves, strict=True)
         )
@@ -130,7 +131,7 @@ class Landscape:
             ball = L1Ball(min(rate * self._max_norm, float(np.abs(weights).sum())))
             largest = np.abs(weights - np.asarray(_project_on_diamond(ball, weights))).max()
             moved[self.is_weight] = np.clip(weights, -largest, largest)
-        elif type(self.constraint) in (type(None), L1Ball, L2Ball) or not np.any(rate * self.l1):
+        elif type(self.constraint) in (type(None), L1Ball, L2Ball) or not np.any(self.l1):
             moved[self.is_weight] = self._projected(_shrink(weights, rate * self.l1))
         else:
             moved[self.is_weight] = self._dykstra(weights, rate * self.l1)
@@ -143,14 +144,14 @@ class Landscape:
 
     def _dykstra(self, weights: np.ndarray, threshold: Any) -> np.ndarray:
         """Shrinking and then projecting is exact for a ball, but another set needs the two alternated."""
-        pushed = np.zeros(len(weights))
+        pushed, rounding = np.zeros(len(weights)), 16 * self.epsilon * np.abs(weights).max()
         for _ in range(DYKSTRA_ITERATIONS):
             shrunk = _shrink(weights - pushed, threshold)
             inside = self._projected(shrunk + pushed)
             pushed += shrunk - inside
-            if np.abs(shrunk - inside).max() <= 4 * self.epsilon * np.abs(weights).max():
-                return np.where(shrunk == 0, 0.0, inside)
-        return inside
+            if np.abs(shrunk - inside).max() <= rounding:
+                break
+        return np.where(np.abs(inside) <= rounding, 0.0, inside)
 
 
 def _shrink(weights: np.ndarray, threshold: Any) -> np.ndarray:

@@ -42,8 +42,8 @@ def compress(design: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.nda
             weights += inverse @ (residual @ design)
             factor = np.vstack([np.linalg.cholesky(gram).T, np.zeros(columns)])
             return factor, np.append(factor[:-1] @ weights, np.linalg.norm(residual))
-    factor = np.linalg.qr(np.vstack([design.T, target]).T, mode="r")
-    return factor[:, :-1], factor[:, -1]
+    triangle = np.asarray(np.linalg.qr(np.vstack([design.T, target]).T, mode="r"))
+    return triangle[:, :-1], triangle[:, -1]
 
 
 def _unit_svd(matrix: np.ndarray, noise: float, *, complete: bool) -> tuple[np.ndarray, ...]:

@@ -19,7 +19,11 @@ SEPARABLE = (
     "the classes are separable, so the loss keeps falling as the weights grow and has no minimum; "
     "a penalty or a ball gives it one"
 )
-STALLED = "the solver stopped before the optimality conditions held: the columns may be too nearly dependent"
+_WHY_NOT_CONVERGED = {
+    "separable": SEPARABLE,
+    "one class": "all the rows are of one class, so the loss keeps falling as the intercept grows",
+    "stalled": "the solver stopped short of the optimality conditions; the columns may be nearly dependent",
+}
 
 
 def shrinkage_of(problem: Problem) -> Shrinkage | None:
@@ -61,7 +65,7 @@ def solve_exactly(design: Design, shrinkage: Shrinkage) -> Solution:
     params = design.in_own_units(found.weights, found.level)
     value = mean_loss(design, found) + shrinkage.value(params.weights)
     if found.status != "converged":
-        return Solution(params, value, False, message=SEPARABLE if found.status == "separable" else STALLED)
+        return Solution(params, value, False, message=_WHY_NOT_CONVERGED[found.status])
     if is_unique(design, shrinkage, found):
         return Solution(params, value, True)
     return Solution(
@@ -73,7 +77,11 @@ def solve_concave(design: Design, penalty: Lq) -> Solution:
     def weighted_fit(spans: np.ndarray, start: Solution | None) -> tuple[np.ndarray, Solution]:
         factors = np.sign(spans) if start is None else spans
         kept, weights = factors > 0, np.zeros(design.count)
-        warm = start and start.params._replace(weights=start.params.weights[kept] / factors[kept])
+        warm = (
+            None
+            if start is None
+            else start.params._replace(weights=start.params.weights[kept] / factors[kept])
+        )
         found = fit(design.rescaled(factors), Shrinkage(l1=float(start is not None)), warm)
         weights[kept] = found.weights * factors[kept]
         found = found._replace(weights=weights)

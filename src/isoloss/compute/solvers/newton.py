@@ -1,13 +1,13 @@
 """Every convex loss, as a short series of exactly solved least-squares problems."""
 
 import math
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from isoloss.compute.solvers.design import Design
 from isoloss.compute.solvers.least_squares import EPSILON, compress
+from isoloss.compute.solvers.line_search import step_length
 from isoloss.compute.solvers.quadratic import Minimum, Shrinkage, minimize_quadratic
 from isoloss.compute.solvers.row_losses import Clipped, Logistic, RowLoss, Squared
 from isoloss.compute.solvers.users_loss import UsersLoss
@@ -26,7 +26,7 @@ LEAST_DAMPING = 1e-6
 # Below this mean slope the loss is zero for every purpose, and squares of it would underflow.
 VANISHED = 1e-120
 
-Status = Literal["converged", "separable", "stalled"]
+Status = Literal["converged", "separable", "one class", "stalled"]
 
 
 class Fit(NamedTuple):
@@ -47,6 +47,8 @@ def fit(design: Design, shrinkage: Shrinkage, start: Fit | None = None) -> Fit:
         matrix, target, level = design.least_squares
         found = _minimize_model(matrix, target, shrinkage, start, design.noise)
         return Fit(found.weights, level, found.multiplier, "converged" if found.converged else "stalled")
+    if isinstance(loss, Logistic) and design.has_intercept and np.ptp(loss.targets) == 0:
+        return start._replace(status="one class")
     if isinstance(loss, UsersLoss):
         # Its steps may overflow on the way, which the line search and the status both allow for.
         with np.errstate(all="ignore"):
@@ -141,15 +143,15 @@ def _newton(
         )
         is_running = may_run_away and np.abs(change).max() > 0.5
         is_rounding = np.abs(change).max() <= 64 * EPSILON * terms
-        has_vanished = isinstance(loss, Logistic) and np.abs(new_slopes).mean() < VANISHED
-        is_penalized = shrinkage.value(goal.weights) > 0
         if (
-            (error <= allowed < math.inf and not is_running)
-            or is_rounding
-            or (has_vanished and not is_penalized)
+            isinstance(loss, Logistic)
+            and np.abs(new_slopes).mean() < VANISHED
+            and not shrinkage.value(goal.weights)
         ):
+            return _out_to_the_ball(goal, shrinkage)
+        if (error <= allowed < math.inf and not is_running) or is_rounding:
             return goal
-        length = _step_length(loss, shrinkage, found.weights, step, predictions, change, not may_run_away)
+        length = step_length(loss, shrinkage, found.weights, step, predictions, change, not may_run_away)
         if length == 0:
             # No step lowers J any more: the columns' rounding error is all that is left.
             return goal if error <= 1e5 * allowed < math.inf else found._replace(status="stalled")
@@ -163,6 +165,14 @@ def _newton(
         found, predictions = goal, predictions + length * change
         slopes = new_slopes if length == 1 else loss.slopes(predictions)
     return found._replace(status="stalled")
+
+
+def _out_to_the_ball(found: Fit, shrinkage: Shrinkage) -> Fit:
+    """Separated classes push the weights as far as they may go, though J no longer shows the gain."""
+    if shrinkage.radius == math.inf or not found.weights.any():
+        return found
+    factor = shrinkage.radius / shrinkage.ball_norm(found.weights)
+    return Fit(found.weights * factor, found.level * factor, found.multiplier)
 
 
 def _separates(gains: np.ndarray) -> bool:
@@ -184,53 +194,3 @@ def _minimum_of_model(
     found = _minimize_model(matrix, target + matrix @ at.weights, shrinkage, at, design.noise)
     level = at.level + rise - center @ (found.weights - at.weights)
     return Fit(found.weights, float(level), found.multiplier, "converged" if found.converged else "stalled")
-
-
-def _step_length(
-    loss: RowLoss,
-    shrinkage: Shrinkage,
-    weights: np.ndarray,
-    step: np.ndarray,
-    predictions: np.ndarray,
-    change: np.ndarray,
-    may_extend: bool,
-) -> float:
-    """1 if the whole step is downhill, more if J is still falling fast there, else the best length."""
-
-    def value(length: float) -> float:
-        return loss.values(predictions + length * change).mean() + shrinkage.value(weights + length * step)
-
-    def slope(length: float) -> float:
-        of_loss = loss.slopes(predictions + length * change) @ change / len(change)
-        return float(np.fmin(of_loss, math.inf)) + shrinkage.slope(weights + length * step, step)
-
-    # Just inside each end, so that a weight that is zero there has its sign.
-    first, last = slope(1e-12), slope(1 - 1e-12)
-    if last <= 0:
-        length = 1.0
-        while may_extend and last < first / 4 < 0 and length < 1e6:
-            if shrinkage.ball_norm(weights + 2 * length * step) > shrinkage.radius or slope(2 * length) >= 0:
-                break
-            length *= 2
-        return length
-    if value(1) <= value(0) * (1 + 8 * EPSILON) + min(first, 0.0) / 4:
-        return 1.0
-    return _root_of_increasing(slope, first, last) if first < 0 else 0.0
-
-
-def _root_of_increasing(function: Callable[[float], float], at_zero: float, at_one: float) -> float:
-    """The Illinois method on [0, 1], to a hundredth of the value at 0."""
-    ends, values, last_side = [0.0, 1.0], [at_zero, at_one], -1
-    for _ in range(60):
-        # An exponential slope would hold the secant at one end.
-        share = max(values[0] / (values[0] - values[1]), 0.03)
-        guess = ends[0] + share * (ends[1] - ends[0])
-        value = function(guess)
-        if abs(value) <= -1e-2 * at_zero or math.isclose(*ends, rel_tol=1e-6):
-            break
-        side = int(value > 0)
-        ends[side], values[side] = guess, value
-        if side == last_side:
-            values[1 - side] /= 2
-        last_side = side
-    return guess

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -14,6 +14,7 @@ from isoloss.compute.solvers.design import Design
 from isoloss.compute.solvers.dispatch import solve
 from isoloss.compute.solvers.linear import best_fit, design_of, mean_loss, shrinkage_of
 from isoloss.compute.solvers.newton import Fit
+from isoloss.compute.solvers.quadratic import Shrinkage
 from isoloss.compute.solvers.row_losses import Squared
 from isoloss.compute.solvers.strengths import empty_fit, flat_weights, max_strength
 from isoloss.objective.constraints import L1Ball, L2Ball
@@ -25,6 +26,8 @@ from isoloss.results.solution import LinearParams
 MOST_FOR_KNOTS = 64
 # How far below λmax the default grid reaches, as in glmnet: less far when the lasso could interpolate.
 DEPTH, WIDE_DEPTH = 1e-4, 1e-2
+
+SomeProblem = TypeVar("SomeProblem", bound=Problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class RegularizationPath:
 
     @property
     def knots(self) -> np.ndarray:
-        """The strengths, from λmax down to 0, between which the squared-loss lasso is straight; else empty."""
+        """The strengths, from λmax to 0, between which a squared-loss lasso is straight; else empty."""
         return self._corners[0]
 
     @property
@@ -91,13 +94,13 @@ def regularization_path(problem: Problem, strengths: Any = None, *, count: int =
     return RegularizationPath(strengths, params, values, converged, problem)
 
 
-def in_penalized_form(problem: Problem) -> Problem:
+def in_penalized_form(problem: SomeProblem) -> SomeProblem:
     ball = require_problem(problem).constraint
     if problem.penalty is None and type(ball) in (L1Ball, L2Ball):
         return problem.replace(penalty=L1(1.0) if type(ball) is L1Ball else L2(1.0), constraint=None)
     if not isinstance(problem.penalty, Penalty):
         raise ValueError(
-            f"expected a problem with a built-in penalty, such as L1(1), whose strength can vary; got {problem.penalty}"
+            f"expected a built-in penalty, such as L1(1), whose strength can vary; got {problem.penalty}"
         )
     return problem
 
@@ -169,7 +172,7 @@ def exact_path(
 
 
 def _warm_started(
-    design: Design, unit: Any, strengths: np.ndarray, wanted: np.ndarray
+    design: Design, unit: Shrinkage, strengths: np.ndarray, wanted: np.ndarray
 ) -> Iterator[tuple[int, Fit]]:
     found = None
     with progress.track("Solving along the path", len(wanted)) as advance:

@@ -51,7 +51,7 @@ class Logistic:
         )
 
     def best_constant(self) -> float:
-        positives = np.count_nonzero(self.targets > 0)
+        positives = int(np.count_nonzero(self.targets > 0))
         return float(np.log(max(positives, 1) / max(len(self.targets) - positives, 1)))
 
 

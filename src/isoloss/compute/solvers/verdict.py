@@ -45,7 +45,8 @@ class Neighborhood:
     def softest_directions(self) -> tuple[np.ndarray, float]:
         """Unit rows along which J curves least, and the first one's curvature as a share of the greatest."""
         size, random = len(self._point), np.random.default_rng(0)
-        basis, images, direction = [], [], random.normal(size=size)
+        basis: list[np.ndarray] = []
+        images, direction = [], random.normal(size=size)
         # Lanczos's method on differences of slopes; with few parameters it spans them all.
         for index in range(size if size <= FEW_PARAMETERS else self._samples):
             direction = random.normal(size=size) if size <= FEW_PARAMETERS else direction
