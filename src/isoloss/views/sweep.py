@@ -208,7 +208,7 @@ def _surface_panel(sweep: Sweep, name: str) -> Panel:
         if reference.slice.is_complete:
             still += contours.free_optimum_layers(reference, as_legend=True)
             if None not in (indices := reference.slice.weight_indices):
-                route = sweep.weights[:, list(indices)]
+                route = sweep.weights[:, np.array(indices, int)]
                 still.append(
                     Line(*route.T, color="accent", width=2.4, dash="dotted", label="the optimum's route")
                 )
@@ -262,4 +262,5 @@ def _caption(sweep: Sweep, with_penalized: bool) -> str:
         * (sweep.reference.shows_ball and not sweep.reference.slice.is_complete),
     ]
     levels = " Contours keep their heights above the minimum." if with_penalized else ""
-    return f"{'; '.join(filter(None, parts))}; {sweep.symbol} from {number(sweep.first)} to {number(sweep.last)}.{levels}"
+    parts.append(f"{sweep.symbol} from {number(sweep.first)} to {number(sweep.last)}")
+    return f"{'; '.join(filter(None, parts))}.{levels}"
