@@ -1,0 +1,116 @@
+"""A small network trains across a slice of its surface, with and without weight decay."""
+
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import optax
+
+import isoloss as iso
+from isoloss import draw
+
+ROWS, HIDDEN_UNITS, CLASSES = 200, 12, 10
+RATE, STEPS, DECAY = 0.5, 600, 0.005
+RESOLUTION = 65
+RISES = np.geomspace(0.01, 5, 10)  # the contours' heights above a slice's lowest point
+SETTLED = 0.03  # a smaller change in ‖w‖₂ over the second half of training counts as none
+
+
+class Run(NamedTuple):
+    path: iso.Trajectory
+    view: iso.Landscape
+    shadow: Any  # the path's projection
+    norms: np.ndarray
+
+
+def cross_entropy(params: dict, batch: tuple) -> jax.Array:
+    pixels, labels = batch
+    hidden = jax.nn.tanh(pixels @ params["first"] + params["first bias"])
+    logits = hidden @ params["second"] + params["second bias"]
+    return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+
+
+def lesson(*, seed: int = 0) -> iso.Lesson:
+    random = np.random.default_rng(seed)
+    pixels, labels = iso.datasets.digits()
+    rows = random.choice(len(labels), ROWS, replace=False)
+    data = (np.float32(pixels[rows] / 16), np.int32(labels[rows]))
+    start = {}
+    for name, shape in {"first": (pixels.shape[1], HIDDEN_UNITS), "second": (HIDDEN_UNITS, CLASSES)}.items():
+        start[name] = (random.normal(size=shape) / np.sqrt(shape[0])).astype(np.float32)
+        start[f"{name} bias"] = np.zeros(shape[1], np.float32)
+
+    problem = iso.Problem(cross_entropy, start, data=data)
+    runs = {
+        "No decay": train(problem.replace(penalty=iso.L2(0.0))),
+        "Weight decay": train(problem.replace(penalty=iso.L2(DECAY))),
+    }
+    reach = 1.15 * max(np.abs(run.shadow.points).max() for run in runs.values())
+    both = [pictures(name, run, color, reach) for color, (name, run) in enumerate(runs.items(), start=1)]
+    surfaces, curves = zip(*both, strict=True)
+    free, decayed = (run.norms[-1] / run.norms[len(run.norms) // 2] - 1 for run in runs.values())
+    headline = "Without decay the weights keep growing; with it they settle"
+    if not free > SETTLED > abs(decayed):
+        headline = f"Late in training the weights change by {free:+.0%}, or {decayed:+.0%} with decay"
+    shares = " and ".join(f"{run.shadow.variance_explained:.0%}" for run in runs.values())
+    gaps = {name: np.abs(run.shadow.values - run.shadow.plane_values).max() for name, run in runs.items()}
+    slide = iso.Slide(
+        [*surfaces, list(curves)],
+        widths=[1, 1, 0.85],
+        headline=headline,
+        caption=f"J = mean cross-entropy + λ Σw², λ = 0 or {DECAY}; {ROWS} digits, pixels scaled to 0–1; "
+        f"{HIDDEN_UNITS} tanh units, {sum(leaf.size for leaf in start.values())} parameters; η = {RATE}; "
+        f"seed {seed}. Each path is projected on its own plane through its end ({shares} of the variance). "
+        "Contours are geometric.",
+        alt="Two contour maps, each with a training path projected on it. Beside them, the true objective "
+        f"along each path and the one that the plane shows under it. {headline}.",
+        clock=draw.Clock(STEPS, lambda time: f"update {int(time)}"),
+        numbers={
+            name: f"J ends at {draw.number(run.shadow.values[-1])} and ‖w‖₂ at {draw.number(run.norms[-1])}; "
+            f"the plane's J is off by up to {draw.number(gaps[name], 2)}"
+            for name, run in runs.items()
+        },
+    )
+    return iso.Lesson("network-landscape", slide, runs)
+
+
+def train(problem: iso.Problem) -> Run:
+    path = iso.descend(problem, learning_rate=RATE, steps=STEPS, record_every=1)
+    view = iso.Landscape(problem, plane=iso.Plane.principal(path), resolution=RESOLUTION)
+    squares = sum(np.square(path.params[layer]).sum(axis=(1, 2)) for layer in ("first", "second"))
+    return Run(path, view, view.slice.project(path), np.sqrt(squares))
+
+
+def pictures(name: str, run: Run, color: int, reach: float) -> tuple[draw.Panel, draw.Panel]:
+    """The slice with the path's projection, and the true J beside the slice's."""
+    steps, shadow = run.path.steps, run.shadow
+
+    def contours(xlim: tuple[float, float], ylim: tuple[float, float]) -> list[draw.Layer]:
+        grid = run.view.surface(xlim, ylim)
+        return [draw.Contours(grid.x, grid.y, grid.values, levels=grid.values.min() + RISES)]
+
+    trail = draw.Trail(shadow.points, steps, color=color, dash="solid", width=4.5)
+    surface = draw.Panel(
+        [draw.InView(contours), trail, draw.Point(shadow.points[0], "start", kind="start")],
+        title=lambda time: f"{name}: ‖w‖₂ = {np.interp(time, steps, run.norms):.1f}",
+        xlabel="principal direction 1",
+        ylabel="principal direction 2",
+        xlim=(-reach, 0.6 * reach),
+        ylim=(-0.8 * reach, 0.8 * reach),
+        equal=True,
+    )
+    # Drawn at updates + 1, so that a logarithmic axis can show the start.
+    true, plane = (np.column_stack([steps + 1, values]) for values in (shadow.values, shadow.plane_values))
+    lines = [
+        draw.Trail(true, steps, color=color, dash="solid", label=f"true J, {name.lower()}"),
+        draw.Trail(plane, steps, color="ink", dash="dashed", width=2, head=False, label="J on the plane"),
+    ]
+    ticks = {step + 1.0: str(step) for step in (0, 10, 100)}
+    ylim = (-0.1, 1.1 * max(shadow.values.max(), shadow.plane_values.max()))
+    return surface, draw.Panel(
+        lines, title=name, xlabel="updates", ylabel="objective J", xscale="log", xticks=ticks, ylim=ylim
+    )
+
+
+if __name__ == "__main__":
+    lesson().styled(theme="projector").save(".")
