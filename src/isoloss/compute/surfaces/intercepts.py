@@ -21,6 +21,11 @@ _PART_NUMBERS = 2**16
 Derivatives = Callable[[jax.Array], tuple[jax.Array, jax.Array, jax.Array]]
 
 
+def totals(by_row: jax.Array) -> jax.Array:
+    """Each point's sum over rows, as a product, which XLA does twice as fast as a reduction on a CPU."""
+    return by_row @ jnp.ones(by_row.shape[1], by_row.dtype)
+
+
 def by_order(scores: np.ndarray, targets: np.ndarray, points: np.ndarray, rank: float) -> np.ndarray:
     """For absolute and hinge loss, whose slope rises evenly at each row's kink and is 0 after `rank` of them.
 
@@ -82,7 +87,7 @@ def of_convex_loss(loss: RowLoss, scores: jax.Array, targets: jax.Array) -> jax.
         (values, slopes), (_, curvatures) = jax.jvp(
             lambda at: jax.jvp(row_losses, (at,), ones), (intercepts,), ones
         )
-        return values.mean(axis=1), slopes.mean(axis=1), curvatures.mean(axis=1)
+        return totals(values), totals(slopes), totals(curvatures)
 
     return _newton_in_bracket(derivatives, targets - scores)
 
@@ -93,7 +98,7 @@ def of_logistic_loss(scores: jax.Array, signs: jax.Array) -> jax.Array:
     def derivatives(intercepts: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         # The chance of the wrong class never exceeds the loss, so it is a safe measure of its size.
         wrong = jax.nn.sigmoid(-signs * (scores + intercepts[:, None]))
-        return wrong.sum(axis=1), -wrong @ signs, jnp.sum(wrong * (1 - wrong), axis=1)
+        return totals(wrong), -wrong @ signs, totals(wrong * (1 - wrong))
 
     return _newton_in_bracket(derivatives, signs - scores)
 

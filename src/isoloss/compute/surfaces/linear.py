@@ -147,7 +147,8 @@ class _RowKernel:
             shifts = jax.vmap(lambda row: intercepts.of_any_loss(loss, row, targets, centers))(scores)
         if self.search is not None:
             scores += shifts[:, None]
-        return jnp.stack([jax.vmap(loss, (0, None))(scores, targets).mean(axis=1), shifts], axis=1)
+        total = intercepts.totals(jax.vmap(loss, (0, None))(scores, targets))
+        return jnp.stack([total / len(targets), shifts], axis=1)
 
 
 def is_convex(problem: LinearProblem) -> bool:
