@@ -313,3 +313,16 @@ def test_a_path_of_another_problem_is_refused():
     other = iso.descend(iso.linear_regression(correlated(features=3)), steps=2)
     with pytest.raises(ValueError, match="another problem"):
         iso.plot(lasso(), other)
+
+
+def test_a_touching_contour_thinner_than_a_cell_is_still_whole():
+    data = iso.Dataset(correlated().X * [1000, 1], correlated().y)
+    problem = iso.linear_regression(data, constraint=iso.L2Ball(0.1))
+    ax = iso.plot(problem, size=SMALL).figure.axes[0]
+    (contour,), (ring,), (star,) = lines(ax, "line"), lines(ax, "ring"), lines(ax, "star")
+    covariance = np.cov(data.X.T)
+    heights = np.einsum("ni,ij,nj->n", contour - star, covariance, contour - star)
+    np.testing.assert_allclose(heights, ((ring - star) @ covariance @ (ring - star).T).item(), rtol=1e-4)
+    assert (
+        distance_to_line(2 * star[0] - ring[0], contour) < 1e-3 and distance_to_line(ring[0], contour) < 1e-12
+    )

@@ -82,7 +82,7 @@ def _slide(problem: ProblemOptions, descent: DescentOptions, keywords: dict[str,
     setup.batch_sizes(descent)
     loaded = setup.load_problem(problem)
     plane = setup.plane_for(loaded, problem)
-    paths = setup.run_descents(loaded, plane, descent, problem.seed)
+    paths = setup.run_descents(loaded, plane, descent, problem.seed, keywords["hidden"])
     slide = iso.plot(loaded, paths, plane=plane, **keywords)
     panel = slide.columns[0][0]
     setup.notice_window(

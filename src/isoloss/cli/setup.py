@@ -106,19 +106,21 @@ def plane_for(problem: Any, options: ProblemOptions) -> Any:
     return plane
 
 
-def run_descents(problem: Any, plane: Any, options: DescentOptions, seed: int) -> dict[str, Any] | None:
+def run_descents(
+    problem: Any, plane: Any, options: DescentOptions, seed: int, hidden: str | None
+) -> dict[str, Any] | None:
     from isoloss.views.defaults import default_start
 
     if not options.paths:
         return None
-    start = numbers("--start", options.start, 2) or default_start(iso.Slice(problem, plane))
+    section = iso.Slice(problem, plane, hidden=hidden)
+    start = numbers("--start", options.start, 2) or default_start(section)
     paths = iso.descents(
         problem,
         options.optimizer,
         batch_sizes=batch_sizes(options),
         learning_rates=numbers("--learning-rate", options.learning_rate),
-        start=start,
-        plane=plane,
+        start=section.params_at(start),
         epochs=options.epochs,
         steps=options.steps,
         subgradient=options.subgradient,

@@ -95,7 +95,8 @@ class Point(Layer):
         }
         style = styles[checks.one_of("kind", self.kind, styles)] | {"linestyle": "none"}
         point = self.extent(())
-        stage.line(point, self.kind, Depth.POINT, **style)
+        is_in_view = point.shape[1] == 3 or np.all(np.abs(stage.fractions(point) - 0.5) <= 0.5 + 1e-9)
+        stage.line(point, self.kind, Depth.POINT, visible=bool(is_in_view), **style)
         stage.explain(self.label, **style | {"markersize": min(style["markersize"], 17 * stage.scale)})
         if point.shape[1] == 2:
             pixels = stage.ax.transData.transform(point) + stage.pixels(7) * (

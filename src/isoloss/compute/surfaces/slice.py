@@ -155,6 +155,10 @@ class Slice:
             self, self._section, lambda: self._cross_section, flat[np.isfinite(flat).all(axis=1)], margin
         )
 
+    def touching_contour(self) -> np.ndarray | None:
+        """A convex loss's contour through `minimum()`, found without a grid; None if it does not close."""
+        return window.exact_contour(self, self._section)
+
     def ball(self, xlim: tuple[float, float], ylim: tuple[float, float]) -> Region | None:
         """The constraint's ball, or the penalty's level set through the minimum, as this plane cuts it."""
         limits = checks.interval("xlim", xlim), checks.interval("ylim", ylim)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _LONGEST_CONTOUR = 25
 # Rays and bisections that find a contour's extent to about 0.5%, well within any margin.
 _RAYS, _STEPS = 48, 11
+_FINE_RAYS, _FINE_STEPS = 160, 24  # and those that draw it
 # Rays look for a contour between these multiples of the distance at which it touches the ball.
 _NEAREST, _FARTHEST = 1 / 32, 4.0 * _LONGEST_CONTOUR
 # Neither side of a window is less than this share of the other, each measured in its natural unit.
@@ -94,24 +95,47 @@ def _sights(
     return np.vstack([sights, center - half, center + half])
 
 
-def _contour(view: "Slice", center: np.ndarray, touch: np.ndarray, metric: np.ndarray) -> np.ndarray:
+def exact_contour(view: "Slice", section: Section) -> np.ndarray | None:
+    """A convex loss's closed contour through the slice's minimum, or None if it has none."""
+    lowest, free = view.minimum(), view.minimum(free=True)
+    if not (lowest.converged and free.converged and free.unique) or np.array_equal(
+        lowest.params, free.params
+    ):
+        return None
+    metric = _natural_scales(section)[0]
+    points = _contour(view, free.params, lowest.params, metric, _FINE_RAYS, _FINE_STEPS)
+    rounded = np.linalg.solve(metric, (points - free.params).T)
+    if np.hypot(*rounded).max() >= 0.99 * _FARTHEST * np.hypot(*rounded[:, 0]):
+        return None
+    ring = points[np.argsort(np.arctan2(rounded[1], rounded[0]))]
+    return np.vstack([ring, ring[:1]])
+
+
+def _contour(
+    view: "Slice",
+    center: np.ndarray,
+    touch: np.ndarray,
+    metric: np.ndarray,
+    count: int = _RAYS,
+    steps: int = _STEPS,
+) -> np.ndarray:
     """Points on the loss's contour through `touch`; very distant ones where it does not close."""
     level = view.evaluate(touch[None])[1][0]
-    directions = rays.compass(_RAYS) @ metric.T * np.linalg.norm(np.linalg.solve(metric, touch - center))
+    directions = rays.compass(count) @ metric.T * np.linalg.norm(np.linalg.solve(metric, touch - center))
 
     def inside(points: np.ndarray) -> np.ndarray:
         return view.evaluate(points)[1] <= level
 
     def rim(center: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        lengths = np.minimum(rays.reach(inside, center, directions, _NEAREST, _FARTHEST, _STEPS), _FARTHEST)
+        lengths = np.minimum(rays.reach(inside, center, directions, _NEAREST, _FARTHEST, steps), _FARTHEST)
         return center + lengths[:, None] * directions, lengths
 
     points, lengths = rim(center, directions)
     if 0 < 2 * lengths.min() < lengths.max() < _FARTHEST:
         # Rays miss the tips of a long contour, so go round again in coordinates that make it rounder.
         center = points.mean(axis=0)
-        shape = np.linalg.qr((points - center) / np.sqrt(_RAYS / 2), mode="r")
-        points = rim(center, rays.compass(_RAYS) @ shape)[0]
+        shape = np.linalg.qr((points - center) / np.sqrt(count / 2), mode="r")
+        points = rim(center, rays.compass(count) @ shape)[0]
     return np.vstack([touch, points])
 
 

@@ -6,10 +6,25 @@ import jax
 import numpy as np
 
 from isoloss import checks
-from isoloss.draw import Changing, Contours, Dots, InView, Layer, Level, Panel, Point, Region, Rule, Segments
+from isoloss.draw import (
+    Changing,
+    Contours,
+    Dots,
+    InView,
+    Layer,
+    Level,
+    Line,
+    Panel,
+    Point,
+    Region,
+    Rule,
+    Segments,
+)
 from isoloss.draw.levels import choose_levels
 from isoloss.draw.motion import position_at
 from isoloss.draw.ticks import Limits
+from isoloss.objective import losses
+from isoloss.objective.linear import LinearProblem
 from isoloss.results.surface import Surface
 from isoloss.views import wording
 from isoloss.views.landscape import Landscape
@@ -17,6 +32,7 @@ from isoloss.views.panels import derivatives
 
 VIEWS = ("ball", "penalized")
 MOST_STRETCH = 3.5  # a window longer than this, against its other side, gets axes of different scales
+THINNEST = 4  # cells
 LOSS_LEVEL_LABEL = "touching contour"
 
 
@@ -135,10 +151,26 @@ def ball_layers(landscape: Landscape, grid: Surface, xlim: Limits, ylim: Limits)
     if ball := landscape.slice.ball(xlim, ylim):
         layers.append(Point(ball.outline[0], color="ball") if ball.is_point else Region(ball.outline))
     if landscape.optimum.converged and not wording.is_slack(landscape):
+        problem = landscape.problem
         value, loss = landscape.slice.evaluate(landscape.optimum.params[None])
         heights, level = (grid.loss, loss) if shows_bare_loss(landscape, True) else (grid.values, value)
-        layers.append(Level(grid.x, grid.y, heights, float(level[0]), label=LOSS_LEVEL_LABEL))
+        is_convex = isinstance(problem, LinearProblem) and losses.is_builtin(problem.row_loss)
+        is_of_loss = problem.penalty is None or problem.constraint is None
+        if (
+            is_convex
+            and is_of_loss
+            and _is_thin(heights <= level)
+            and (exact := landscape.slice.touching_contour()) is not None
+        ):
+            layers.append(Line(*exact.T, color="accent", width=3.2, label=LOSS_LEVEL_LABEL))
+        else:
+            layers.append(Level(grid.x, grid.y, heights, float(level[0]), label=LOSS_LEVEL_LABEL))
     return layers
+
+
+def _is_thin(inside: np.ndarray) -> bool:
+    """Whether these cells are too few across for a grid to trace their edge."""
+    return bool(inside.sum() <= THINNEST * max(inside.any(axis=0).sum(), inside.any(axis=1).sum()))
 
 
 def optimum_layers(landscape: Landscape, labels: bool = True, free: bool = True) -> list[Layer]:
