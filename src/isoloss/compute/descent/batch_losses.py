@@ -24,6 +24,8 @@ _TILE_ROWS = 32
 _TILE_NUMBERS = 1024
 # This many tiles take about as long as one compilation.
 _CHEAP_TILES = 200_000
+# Tiles work on a copy of the batches, which must stay small.
+_MOST_ARRANGED = 2**21
 # Moments are written out term by term, which stops paying beyond this.
 _MOST_FEATURES_IN_MOMENTS = 16
 
@@ -41,6 +43,9 @@ class Exact:
     @property
     def reads_order(self) -> bool:
         return bool(self.sizes)
+
+    def arrange(self, problem: Problem, order: Any) -> Any:
+        return order
 
     def loss(self, problem: Problem, order: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
         def on_rows(count: int | None, params: PyTree) -> Any:
@@ -68,28 +73,34 @@ class Tiled:
     width: int
     reads_order = True
 
-    def loss(self, problem: Any, order: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
-        def value_and_gradient(params: LinearParams) -> tuple[Any, PyTree]:
-            def share(params: LinearParams, X: Any, y: Any, is_used: Any) -> Any:
-                # At this size a fused sum is quicker than the matrix product in `problem.predict`.
-                scores = jnp.sum(X * params.weights, axis=1) + params.intercept * problem.has_intercept
-                return jnp.sum(jnp.where(is_used, problem.row_loss(scores, y), 0)) / size
+    def arrange(self, problem: Problem, order: Any) -> Any:
+        """The segment's rows in order. Gathering them in the loop takes ten times as long on a large table."""
+        return _take(problem.data, order)
 
+    def loss(self, problem: Any, rows: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
+        def share(params: LinearParams, X: Any, y: Any, is_used: Any) -> Any:
+            # At this size a fused sum is quicker than the matrix product in `problem.predict`.
+            scores = jnp.sum(X * params.weights, axis=1) + params.intercept * problem.has_intercept
+            return jnp.sum(jnp.where(is_used, problem.row_loss(scores, y), 0)) / size
+
+        def value_and_gradient(params: LinearParams) -> tuple[Any, PyTree]:
             nothing = (jnp.zeros_like(params.intercept), optax.tree.zeros_like(params))
-            of_tile = functools.partial(jax.value_and_grad(share), params)
-            return self._add_up(of_tile, nothing, problem, order, offset, size)
+            return self._add_up(
+                functools.partial(jax.value_and_grad(share), params), nothing, rows, offset, size
+            )
 
         return BatchLoss(lambda params: value_and_gradient(params)[0], value_and_gradient)
 
-    def _add_up(
-        self, of_tile: Any, nothing: PyTree, problem: Any, order: Any, offset: Any, size: Any
-    ) -> PyTree:
+    def _add_up(self, of_tile: Any, nothing: PyTree, rows: Any, offset: Any, size: Any) -> PyTree:
         def add_tile(carry: Any) -> Any:
             begin, total = carry
-            positions = begin + jnp.arange(self.width, dtype=begin.dtype)
-            # Places past the end repeat the batch's last row, and count for nothing.
-            X, y = _take(problem.data, _take(order, offset + jnp.minimum(positions, size - 1)))
-            return begin + self.width, optax.tree.add(total, of_tile(X, y, positions < size))
+            X, y = (
+                lax.dynamic_slice_in_dim(leaf, offset + begin, self.width, allow_negative_indices=False)
+                for leaf in rows
+            )
+            # Rows past the batch's end count for nothing.
+            is_used = begin + jnp.arange(self.width, dtype=begin.dtype) < size
+            return begin + self.width, optax.tree.add(total, of_tile(X, y, is_used))
 
         return lax.while_loop(lambda carry: carry[0] < size, add_tile, (jnp.zeros_like(size), nothing))[1]
 
@@ -98,7 +109,7 @@ class Tiled:
 class Moments(Tiled):
     """Squared loss needs only the products of a batch's columns, which runs that share the batch share."""
 
-    def loss(self, problem: Any, order: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
+    def loss(self, problem: Any, rows: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
         def products(X: Any, y: Any, is_used: Any) -> Any:
             columns = jnp.column_stack([X, jnp.full_like(y, problem.has_intercept), y])
             return jnp.sum(
@@ -106,15 +117,15 @@ class Moments(Tiled):
             )
 
         nothing = jnp.zeros((problem.params.weights.size + 2,) * 2, problem.params.weights.dtype)
-        moments = self._add_up(products, nothing, problem, order, offset, size) / size
+        moments = self._add_up(products, nothing, rows, offset, size) / size
 
         def value_and_gradient(params: LinearParams) -> tuple[Any, PyTree]:
-            def with_residuals(rows: Any) -> Any:
+            def with_residuals(part: Any) -> Any:
                 terms = [
-                    rows[..., index] * value
+                    part[..., index] * value
                     for index, value in enumerate([*params.weights, params.intercept])
                 ]
-                return sum(terms) - rows[..., -1]
+                return sum(terms) - part[..., -1]
 
             weights, intercept, target = map(with_residuals, (moments[:-2], moments[-2], moments[-1]))
             value = jnp.sum(weights * params.weights) + intercept * params.intercept - target
@@ -137,6 +148,8 @@ def choose_reader(
     ):
         return Exact.of(batching)
     features = problem.params.weights.size
+    if batching.size * features * seeds > _MOST_ARRANGED:
+        return Exact.of(batching)
     if quadratic.is_squared(problem) and features <= _MOST_FEATURES_IN_MOMENTS and settings > features:
         return Moments(_TILE_ROWS)
     width = max(1, min(_TILE_ROWS, _TILE_NUMBERS // features))

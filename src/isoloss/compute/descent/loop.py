@@ -64,6 +64,8 @@ def advance(
 ) -> tuple[tuple[PyTree, PyTree], PyTree]:
     """Return (parameters, optimiser state) after the segment, and the records in its `slots`."""
 
+    source = reader.arrange(problem, segment.order)
+
     def body(index: Any, loop: Any) -> Any:
         carry, records = loop
         offset, size, slot = _row(segment.table, index)
@@ -72,7 +74,7 @@ def advance(
         def one(problem: Problem, rule: Rule, carry: Any, order: Any, seed: Any) -> Any:
             return step(problem, rule, reader, carry, order, seed, place)
 
-        carry = _over_runs(one, problem, rule, sweep)(carry, segment.order, segment.seed)
+        carry = _over_runs(one, problem, rule, sweep)(carry, source, segment.seed)
         return carry, jax.tree.map(lambda kept, leaf: _put(kept, leaf, slot), records, carry[0])
 
     params, state = carry

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from isoloss.compute.descent import loop
-from isoloss.compute.descent.batch_losses import choose_reader
+from isoloss.compute.descent.batch_losses import Reader, Tiled, choose_reader
 from isoloss.compute.descent.batches import Batching, RowStream
 from isoloss.compute.descent.plan import Plan
 from isoloss.objective.penalties import ElasticNet, as_norm_mix
@@ -43,7 +43,7 @@ def run(
     records = [np.full((len(recorded), *leaf.shape), np.nan, leaf.dtype) for leaf in leaves]
     for kept, leaf in zip(records, leaves, strict=True):
         kept[0] = leaf
-    segments = _segments(plan.batching, seeds, recorded, slots, numbers, reader.reads_order)
+    segments = _segments(problem, reader, plan.batching, seeds, recorded, slots, numbers)
 
     with precision_of(problem.params), ThreadPoolExecutor(1) as shuffler:
         problem = _with_common_penalty(problem)
@@ -67,9 +67,18 @@ def run(
 
 
 def _segments(
-    batching: Batching, seeds: Sequence[int], recorded: np.ndarray, slots: int, numbers: int, with_order: bool
+    problem: Problem,
+    reader: Reader,
+    batching: Batching,
+    seeds: Sequence[int],
+    recorded: np.ndarray,
+    slots: int,
+    numbers: int,
 ) -> Iterator[loop.Segment]:
-    capacity = max(_SEGMENT_ROWS // len(seeds), 1 << batching.size.bit_length()) if with_order else 1
+    room, overhang = _SEGMENT_ROWS, 0
+    if isinstance(reader, Tiled):  # it copies the rows, and its last tile reads past the last of them
+        room, overhang = min(room, _SEGMENT_NUMBERS // problem.params.weights.size), reader.width
+    capacity = max(room // len(seeds), 1 << batching.size.bit_length()) if reader.reads_order else 1
     longest = min(_SEGMENT_STEPS, max(1, _SEGMENT_WORK // (numbers * batching.size)))
     if batching.is_random:
         longest = min(longest, capacity // batching.size)
@@ -85,8 +94,8 @@ def _segments(
         table[:count, 1] = np.diff(ends)
         # Steps between records write to the next record's slot, and are overwritten.
         table[:count, 2] = np.searchsorted(recorded, steps[1:]) - filled
-        order = np.zeros((len(seeds), capacity), np.int32)
-        if with_order:
+        order = np.zeros((len(seeds), capacity + overhang), np.int32)
+        if reader.reads_order:
             taken = ends[-1] if batching.is_random else batching.rows
             for row, stream in zip(order, streams, strict=True):
                 row[:taken] = stream.take(taken)
