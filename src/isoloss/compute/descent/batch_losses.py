@@ -74,7 +74,7 @@ class Tiled:
     reads_order = True
 
     def arrange(self, problem: Problem, order: Any) -> Any:
-        """The segment's rows in order. Gathering them in the loop takes ten times as long on a large table."""
+        """The segment's rows in order. On a large table, gathering them in the loop is far slower."""
         return _take(problem.data, order)
 
     def loss(self, problem: Any, rows: Any, offset: Any, size: Any, key: Any, dropout: Any) -> BatchLoss:
