@@ -90,11 +90,10 @@ class Stage:
         artist.set_label(f"_{role}")
         if self.ax.name == "3d":
             artist.set_clip_on(False)  # its box may be zoomed past its square
-        elif artist.get_clip_on():
-            # Left to itself, matplotlib builds a clipping path for each artist, which is slow.
-            artist.set_clip_box(self.ax.bbox)
         artist.set_in_layout(False)
         self.ax.add_artist(artist)
+        # In place of the chain of transforms that add_artist clips with, which is slow to follow.
+        artist.set_clip_box(self.ax.bbox)
         self.artists.append(artist)
         return artist
 
