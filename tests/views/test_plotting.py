@@ -42,7 +42,11 @@ def test_the_highlighted_contour_touches_the_ball_at_the_solvers_optimum(seed, c
     problem = model(correlated(seed, classes=classes).standardized(), **regularizer)
     weights = iso.solve(problem).params.weights
     ax = iso.plot(problem, panels="surface", size=SMALL).figure.axes[0]
-    (ring,), (ball,), (contour,) = lines(ax, "ring"), lines(ax, "outline"), lines(ax, "level")
+    (ring,), (ball,), (contour,) = (
+        lines(ax, "ring"),
+        lines(ax, "outline"),
+        lines(ax, "level") + lines(ax, "line"),
+    )
 
     np.testing.assert_allclose(ring[0], weights, atol=1e-9)
     np.testing.assert_allclose(gauge(ball), gauge(weights), rtol=1e-6)
