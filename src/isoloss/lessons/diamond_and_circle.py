@@ -1,14 +1,15 @@
 """The L1 diamond's corner sets a weight to exactly zero; the L2 circle has no corner."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
 import isoloss as iso
 
 BATCH_RATE, EPOCHS, MOST_ROWS = 0.15, 30, 2000
-RADII = (0.5, 1.0, 1.5, 2.0)  # the page's, as multiples of the slide's
-RATES = (0.003, 0.03, 0.3)
+RADII = (0.75, 1.0, 1.5, 2.0)  # the page's, as multiples of the slide's
+RATES, PAGE_EPOCHS = (0.002, 0.008, 0.03, 0.12), 10
 # One for each descent, so that none hides another: in radii, towards the winning corner and across.
 STARTS = ((-0.75, 0.05), (-0.45, -0.35), (-0.15, -0.7))
 
@@ -29,15 +30,19 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     def problems(radius: float) -> list[iso.Problem]:
         return [iso.linear_regression(data, constraint=ball(radius)) for ball in (iso.L1Ball, iso.L2Ball)]
 
-    def describe(problems: list[iso.Problem]) -> str:
-        found = [iso.solve(problem).params.weights for problem in problems]
+    def picture(pair: list[iso.Problem], paths: list[dict], **options: Any) -> iso.Slide:
+        found = [iso.solve(problem).params.weights for problem in pair]
         diamond, circle = (
-            " and ".join(iso.draw.number(w) if w else "exactly 0" for w in pair) for pair in found
+            " and ".join(iso.draw.number(w) if w else "exactly 0" for w in each) for each in found
         )
-        return (
-            "The squared loss's contours with a diamond, and again with a circle, of radius "
-            f"{problems[0].constraint.radius:g}. The best weights are {diamond} in the diamond, and "
-            f"{circle} in the circle."
+        if np.allclose(found[1], free, rtol=1e-9, atol=0):
+            options["title"] = "The circle now holds least squares, and so changes nothing"
+        elif found[0].all():
+            options["title"] = "Here the contour meets an edge, so the diamond keeps both too"
+        return iso.plot(pair, paths, **options).replace(
+            alt="Descents on the squared loss's contours, in a diamond and in a circle of radius "
+            f"{pair[0].constraint.radius:g}. The best weights are {diamond} in the diamond, and {circle} in "
+            "the circle.",
         )
 
     pair = problems(radius)
@@ -59,35 +64,26 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         }
         for problem in pair
     ]
-    solutions = [iso.solve(problem) for problem in pair]
-    slide = iso.plot(pair, paths).replace(
-        alt=f"{describe(pair)} Batch, mini-batch and stochastic descent start inside each."
-    )
-    if solutions[0].params.weights.all():
-        slide = slide.replace(headline="Here the contour meets an edge, so the diamond keeps both too")
 
     radii = [float(f"{multiple * radius:.3g}") for multiple in RADII]
 
     @functools.cache
     def window() -> np.ndarray:
         """One for the whole page, so that the picture does not jump."""
-        ends = [iso.Slice(problem).window() for size in radii[1:] for problem in problems(size)]
+        ends = [iso.Slice(problem).window() for size in radii for problem in problems(size)]
         return np.column_stack([np.min(ends, axis=0)[:, 0], np.max(ends, axis=0)[:, 1]])
 
     def setting(radius: float, rate: float, batch_size: int) -> iso.Slide:
         pair, (xlim, ylim) = problems(radius), map(tuple, window())
+        options: dict[str, Any] = {"start": tuple(radius * starts[0]), "epochs": PAGE_EPOCHS, "seed": seed}
         paths = [
-            iso.descents(
-                problem,
-                batch_sizes=[batch_size],
-                learning_rates=[rate],
-                start=tuple(radius * starts[0]),
-                epochs=EPOCHS,
-                seed=seed,
-            )
-            for problem in pair
+            iso.descents(each, batch_sizes=[batch_size], learning_rates=[rate], **options) for each in pair
         ]
-        return iso.plot(pair, paths, xlim=xlim, ylim=ylim, resolution=101).replace(alt=describe(pair))
+        caption = (
+            f"Mean squared loss; {lasso.describe_data()}.\nProjected descent, η = {rate}, seed {seed}. The "
+            "surface refits the intercept; a path has its own, so its J may be higher."
+        )
+        return picture(pair, paths, xlim=xlim, ylim=ylim, resolution=101, caption=caption)
 
     page = iso.Page(
         setting,
@@ -95,10 +91,10 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         title="The diamond and the circle",
         caption="Grow the radius until the optimum leaves the diamond's corner. Then see which learning "
         "rates suit which batch sizes.",
-        start={"radius t": radius, "learning rate": RATES[1], "batch size": sizes["mini-batch"]},
+        start={"radius t": radius, "learning rate": RATES[2], "batch size": sizes["mini-batch"]},
     )
-    evidence = {"problems": pair, "solutions": solutions, "paths": paths}
-    return iso.Lesson("diamond-and-circle", slide, evidence, page)
+    evidence = {"problems": pair, "solutions": [iso.solve(problem) for problem in pair], "paths": paths}
+    return iso.Lesson("diamond-and-circle", picture(pair, paths), evidence, page)
 
 
 if __name__ == "__main__":

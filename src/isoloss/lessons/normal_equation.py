@@ -1,13 +1,16 @@
 """Collinear features make a valley, and ridge makes it a bowl."""
 
+import dataclasses
+
 import numpy as np
 
 import isoloss as iso
-from isoloss import draw
+from isoloss import draw, panels
 
 STRENGTHS = np.linspace(0, 0.6, 31)  # the film's values of λ
 STILL = 25  # the index of the one that the slide shows
 VALLEY = 10  # the condition number from which the contours look like a valley, not a bowl
+ROUNDING = 1e-12  # an eigenvalue below this is zero
 R = np.diag([0.0, 1.0, 1.0])  # the intercept comes first, and is not penalised
 
 
@@ -19,14 +22,11 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
 
     def fit(y: np.ndarray, strength: float, penalized: np.ndarray = R) -> np.ndarray:
         """The normal equation. Where it has many solutions, this is the shortest."""
-        return np.linalg.lstsq(X.T @ X + rows * strength * penalized, X.T @ y, rcond=1e-12)[0]
+        return np.linalg.lstsq(X.T @ X + rows * strength * penalized, X.T @ y, rcond=ROUNDING)[0]
 
     fits = np.array([fit(data.y, strength) for strength in STRENGTHS])
-    smallest = (
-        np.array([np.linalg.eigvalsh(X.T @ X / rows + strength * R)[0] for strength in STRENGTHS])
-        .clip(0)
-        .round(12)
-    )
+    smallest = np.linalg.eigvalsh([X.T @ X / rows + strength * R for strength in STRENGTHS])[:, 0]
+    smallest[smallest < ROUNDING] = 0
     shifts = np.array([0, 10 * data.y.std()])
     shifted = {  # axes: λ, shift, parameter
         name: np.array(
@@ -39,43 +39,33 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     if 1 + abs(correlation) < VALLEY * (1 - abs(correlation)):
         headline = f"Correlation {draw.number(correlation, 2)} makes no valley; ridge only rounds the bowl"
 
-    section = iso.Slice(iso.linear_regression(data))
     size = np.linalg.norm(fits[0, 1:]) or data.y.std()
-    xlim, ylim = (
-        (middle - 0.9 * size, middle + 0.9 * size) for middle in (fits[0, 1:] + fits[STILL, 1:]) / 2
-    )
+    view = iso.Landscape(iso.linear_regression(data), resolution=121)
+    middle = (fits[0, 1:] + fits[STILL, 1:]) / 2
+    field = panels.closeup(view, [middle - 0.9 * size, middle + 0.9 * size], margin=0)
+    rises = (0.2 * size * np.arange(1, 11)) ** 2
 
-    def surface(is_ridge: bool) -> draw.Panel:
+    def surface(title: str, is_ridge: bool) -> draw.Panel:
         def in_view(xlim: tuple[float, float], ylim: tuple[float, float]) -> list[draw.Layer | None]:
-            grid = section.surface(xlim, ylim, 121)
-            squares = grid.x**2 + grid.y[:, None] ** 2
+            grid = view.surface(xlim, ylim)
 
             def at(k: int) -> list[draw.Layer | None]:
                 weights = fits[k, 1:]
-                lowest = section.evaluate(weights)[0] + STRENGTHS[k] * weights @ weights
-                rises = (0.2 * size * np.arange(1, 11)) ** 2
+                extra_squares = grid.x**2 + grid.y[:, None] ** 2 - weights @ weights
+                heights = grid.loss - view.slice.evaluate(weights)[0] + STRENGTHS[k] * extra_squares
                 return [
-                    draw.Contours(grid.x, grid.y, grid.loss + STRENGTHS[k] * squares - lowest, levels=rises),
-                    draw.Level(grid.x, grid.y, grid.loss + STRENGTHS[k] * squares - lowest, rises[0]),
+                    draw.Contours(grid.x, grid.y, heights, levels=rises),
+                    draw.Level(grid.x, grid.y, heights, rises[0]),
                     draw.Point(weights, kind="ring", label="ridge") if is_ridge else None,
                 ]
 
             return [draw.Changing(at)] if is_ridge else at(0)
 
-        return draw.Panel(
-            [draw.InView(in_view), draw.Point(fits[0, 1:], kind="star", label="least squares")],
-            title="w = (XᵀX + nλR)⁻¹Xᵀy"
-            if is_ridge
-            else "w = (XᵀX)⁻¹Xᵀy"
-            if smallest[0]
-            else "XᵀX has no inverse",
-            xlabel=f"w₁: {data.feature_names[0]}",
-            ylabel=f"w₂: {data.feature_names[1]}",
-            xlim=xlim,
-            ylim=ylim,
-            equal=True,
-        )
+        layers = [draw.InView(in_view), draw.Point(fits[0, 1:], kind="star", label="least squares")]
+        return dataclasses.replace(field, layers=layers, title=title)
 
+    valley = surface("w = (XᵀX)⁻¹Xᵀy" if smallest[0] else "XᵀX has no inverse", is_ridge=False)
+    bowl = surface("w = (XᵀX + nλR)⁻¹Xᵀy", is_ridge=True)
     eigenvalue = draw.Panel(
         [
             draw.Line(STRENGTHS, smallest, color="accent"),
@@ -94,11 +84,12 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         ]
 
     intercept = draw.Panel([draw.Changing(intercepts)], title="Intercept", xlabel="shift of y")
+    names = ("intercept", *data.feature_names, "least eigenvalue")
     slide = iso.Slide(
-        [surface(False), surface(True), [eigenvalue, intercept]],
+        [valley, bowl, [eigenvalue, intercept]],
         widths=[1.15, 1.15, 1],
         headline=headline,
-        caption=f"J = mean squared loss + λ Σw²; {section.problem.describe_data()}; correlation "
+        caption=f"J = mean squared loss + λ Σw²; {view.problem.describe_data()}; correlation "
         f"{draw.number(correlation)}; seed {seed}. Contours at equal heights, the first bold; intercept "
         "refitted. R is the identity with 0 for the intercept, so only semidefinite: X's column of ones "
         "makes the sum invertible. The eigenvalue is of XᵀX/n + λR. Shifting y moves only the intercept.",
@@ -106,13 +97,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         "eigenvalue rising with λ, and a free intercept following a shift of y while a penalised one lags. "
         f"{headline}.",
         clock=draw.Clock(len(STRENGTHS) - 1, lambda k: f"λ = {STRENGTHS[k]:.2f}", pace="whole", still=STILL),
-        numbers=lambda k: dict(
-            zip(
-                ("intercept", *data.feature_names, "least eigenvalue"),
-                map(draw.number, (*fits[k], smallest[k])),
-                strict=True,
-            )
-        ),
+        numbers=lambda k: dict(zip(names, map(draw.number, (*fits[k], smallest[k])), strict=True)),
     )
     evidence = {"data": data, "strengths": STRENGTHS, "fits": fits, "smallest": smallest}
     return iso.Lesson("normal-equation", slide, evidence | {"shifts": shifts, "shifted": shifted})
