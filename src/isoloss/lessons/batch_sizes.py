@@ -1,11 +1,14 @@
 """Batch, mini-batch and stochastic descent race at equal work."""
 
+from typing import Any
+
 import numpy as np
 
 import isoloss as iso
 from isoloss import draw, panels
 
-EPOCHS, SEEDS, MOST_ROWS = 40, 40, 100
+EPOCHS, SEEDS, MOST_ROWS = 60, 100, 100
+ROUNDING = 1e-14  # of J: a smaller excess cannot be told from none
 
 
 def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
@@ -13,14 +16,17 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     data = iso.datasets.sample(data, MOST_ROWS, seed=seed).standardized()
     if len(data.y) < 4 or not (np.ptp(data.X) and np.ptp(data.y)):
         raise ValueError(f"expected 4 or more rows whose feature and target both vary, got {data!r}")
-    problem = iso.linear_regression(data)
+    # With a mean of 0 the bowl would be round, and one full-batch step of the right size would end the race.
+    label = f"{data.feature_names[0]}, rescaled"
+    problem = iso.linear_regression(iso.Dataset(data.X + 1, data.y, [label], data.target_name))
     best = iso.solve(problem)
-    start = (float(best.params.intercept - 1.5 * data.y.std()), float(best.params.weights[0] - data.y.std()))
+    spread = data.y.std()
+    start = (float(best.params.intercept - 1.6 * spread), float(best.params.weights[0] - 0.2 * spread))
     paths = iso.descents(problem, start=start, epochs=EPOCHS, seed=seed)
 
     # One run can be lucky, so the claim rests on many shuffles of the rows.
-    early, late = {}, {}
-    for name, path in paths.items():
+    early, late, curves = {}, {}, []
+    for color, (name, path) in enumerate(paths.items()):
         runs = iso.descend_many(
             problem,
             seeds=range(seed, seed + SEEDS),
@@ -30,18 +36,21 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
             learning_rate=path.learning_rate,
             record_every=path.steps[-1] // EPOCHS,
         )
-        early[name], late[name] = np.median(runs.values[:, [1, -1]] - best.value, axis=0)
+        medians = np.maximum(np.median(runs.values, axis=0) - best.value, ROUNDING * path.values[0])
+        early[name], late[name] = medians[[1, -1]]
+        curves.append(draw.Trail(np.column_stack([runs.epochs, medians]), runs.epochs, color=color))
 
     leads = max(early, key=early.__getitem__) == "batch"
     closest = min(late, key=late.__getitem__)
     headline = "Small batches start faster" if leads else "Full batch keeps up at the start"
     headline += "; full batch finishes closer" if closest == "batch" else f"; {closest} finishes closest"
 
-    def excess(values: dict[str, float]) -> str:
+    def listed(values: dict[str, Any]) -> str:
         return " / ".join(draw.number(value, 2) for value in values.values())
 
+    rates = {name: path.learning_rate for name, path in paths.items()}
     points = np.concatenate([iso.Slice(problem).coordinates(path.params) for path in paths.values()])
-    low, high = points.min(axis=0) - 0.15 * data.y.std(), points.max(axis=0) + 0.15 * data.y.std()
+    low, high = points.min(axis=0) - 0.15 * spread, points.max(axis=0) + 0.15 * spread
     view = iso.Landscape(problem, paths, xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     first_epoch = iso.Landscape(problem, iso.descents(problem, start=start, epochs=1, seed=seed))
     slide = iso.Slide(
@@ -49,13 +58,14 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
             panels.surface(view).plus(title="", grow=True),
             [
                 panels.data(first_epoch).plus(title="Fits in the first epoch"),
-                panels.loss(view).plus(title=""),
+                draw.Panel(curves, xlabel="epochs (equal work)", ylabel="J − minimum", yscale="log"),
             ],
         ],
         widths=[1.55, 1],
         headline=headline,
-        caption=f"{panels.caption(view)} Median J above the minimum over {SEEDS} seeds: "
-        f"{excess(early)} after one epoch; {excess(late)} after {EPOCHS}.",
+        caption=f"J = mean squared loss; {data.name or 'data'}, n = {len(data.y)}, feature scaled to "
+        f"mean 1, deviation 1; η = {listed(rates)}; seed {seed}. Loss curves are medians of {SEEDS} seeds: "
+        f"{listed(early)} after one epoch; {listed(late)} after {EPOCHS}.",
         alt="Three paths cross a bowl's contours to its minimum: full batch in even steps, the others "
         f"jittering. Beside them are the lines fitted after one epoch, and the loss curves. {headline}.",
         clock=view.clock(),

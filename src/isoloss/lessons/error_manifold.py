@@ -20,7 +20,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     spread = table.y.std()
     models = {
         "A": best + spread * np.array([-0.6, -0.9]),
-        "B": best + spread * np.array([0.7, 0.8]),
+        "B": best + spread * np.array([-0.3, 0.65]),
         "best": best,
     }
     xlim, ylim = ((middle - 1.2 * spread, middle + 1.2 * spread) for middle in best)
@@ -81,14 +81,16 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         solid, title="whose height is its loss J", xlabel="intercept", ylabel="slope", view=(32, -50)
     )
     scatter = minima.std(axis=0)
+    result = "another surface" if scatter.max() > 1e-9 * spread else "the same minimum"
     slide = iso.Slide(
         [fits, surface, relief],
-        widths=[0.85, 1.05, 1.5],
-        headline="Each point is a model; another sample gives another surface",
-        caption=f"{panels.caption(view)} The best slopes of {OTHER_SAMPLES} other samples of {rows} rows have "
-        f"a standard deviation of {draw.number(scatter[1], 2)}; the farthest sample's contours are drawn. Seed {seed}.",
-        alt=f"Three lines through {rows} points, and the same three models as points on a bowl, seen from above "
-        "and in three dimensions. Other samples' minima scatter round this sample's.",
+        widths=[0.8, 1, 1.6],
+        headline=f"Each point is a model; another sample gives {result}",
+        caption=f"{panels.caption(view)} The best slopes of {OTHER_SAMPLES} other samples of {rows} rows "
+        f"have a standard deviation of {draw.number(scatter[1], 2)}; "
+        f"the farthest sample's contours are drawn. Seed {seed}.",
+        alt=f"Three lines through {rows} points, and the same three models as points on a bowl, from above "
+        "and in three dimensions. Dots mark the minima of other samples.",
         clock=draw.Clock(len(tour) - 1, lambda step: f"J = {draw.number(heights[step])}", pace="whole"),
         numbers={
             f"J of {name} at ({', '.join(map(draw.number, point))})": draw.number(losses[name], 4)

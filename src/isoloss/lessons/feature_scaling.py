@@ -5,12 +5,13 @@ import numpy as np
 import isoloss as iso
 from isoloss import draw, panels
 
-MOST_STEPS = 2000
+MOST_STEPS, MOST_ROWS = 2000, 5000
 ARRIVED = 1e-3  # the share of J's fall that may be left
 
 
 def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     data = iso.datasets.strongest(data or iso.datasets.diabetes(), 2)
+    data = iso.datasets.sample(data, MOST_ROWS, seed=seed)
     # Centring takes the intercept out of the problem, so that the two pictures differ in scale alone.
     raw = iso.Dataset(
         data.X - data.X.mean(axis=0), data.y - data.y.mean(), data.feature_names, data.target_name, data.name
@@ -35,7 +36,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         surfaces.append(
             panels.surface(view, labels=False).plus(
                 draw.Trail(
-                    points, color=color, width=1.8 if len(points) > 30 else 3.5, step_marks=True, label=name
+                    points, color=color, width=1.8 if len(points) > 30 else 3.5, dash="solid", step_marks=True
                 ),
                 draw.Point(points[0], "start", kind="start"),
                 title=f"{name.capitalize()}: κ = {draw.number(conditions[name], 2)}",
@@ -44,12 +45,15 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
                 equal=True,
             )
         )
-        curves.append(draw.Trail(np.column_stack([path.steps, np.maximum(left, 1e-16)])[shown], color=color))
+        curves.append(
+            draw.Trail(np.column_stack([path.steps, np.maximum(left, 1e-16)])[shown], color=color, label=name)
+        )
 
     before, after = (steps[name] or np.inf for name in steps)
-    headline = f"Standardising {'cuts' if after < before else 'raises'} the updates from {words['raw']} to {words['standardised']}"
+    verb = "cuts" if after < before else "raises"
+    headline = f"Standardising {verb} the updates from {words['raw']} to {words['standardised']}"
     if before == after:
-        headline = f"Standardising changes nothing here: {words['raw']} updates either way"
+        headline = f"Standardising changes nothing here: the updates stay at {words['raw']}"
     race = draw.Panel(
         [*curves, draw.Rule(y=ARRIVED)],
         title="Loss left to lose",
@@ -62,11 +66,12 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         [*surfaces, race],
         widths=[1.15, 1.15, 0.8],
         headline=headline,
-        caption=f"J = mean squared loss; {data.name or 'data'}, n = {len(data.y):,}, centred; raw deviations {deviations}. "
-        f"κ = λmax/λmin of the Hessian. Each has its best fixed rate, 2/(λmax + λmin) = "
-        f"{' and '.join(map(draw.number, rates.values()))}, and stops after {1 - ARRIVED:.1%} of J's fall.",
-        alt=f"Descent on the contours of raw features, with condition number {draw.number(conditions['raw'], 2)}, and of "
-        f"standardised ones, with {draw.number(conditions['standardised'], 2)}. {headline}.",
+        caption=f"J = mean squared loss; {data.name or 'data'}, n = {len(data.y):,}, centred; "
+        f"raw deviations {deviations}. κ = λmax/λmin of the Hessian. Each has its best fixed rate, "
+        f"2/(λmax + λmin) = {' and '.join(map(draw.number, rates.values()))}, "
+        f"and stops after {1 - ARRIVED:.1%} of J's fall.",
+        alt="Descent on the contours of raw and of standardised features, whose condition numbers are "
+        f"{' and '.join(map(draw.number, conditions.values()))}. {headline}.",
         clock=draw.Clock(min(max(before, after), MOST_STEPS), lambda time: f"update {int(time):,}"),
         numbers={name: f"κ = {draw.number(conditions[name])}, {words[name]} updates" for name in words},
     )

@@ -16,8 +16,11 @@ PAGE_SHARES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.45, 0.7, 0.97, 1.2)
 
 def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     data = iso.datasets.strongest(data or iso.datasets.diabetes(["HDL", "cholesterol/HDL"]), 2)
-    data = iso.datasets.sample(data, MOST_ROWS, seed=seed).standardized()
-    problem = iso.linear_regression(data)
+    data = iso.datasets.sample(data, MOST_ROWS, seed=seed)
+    # A centred target needs no intercept, so every path lies in the plane that is drawn.
+    target = data.y - data.y.mean()
+    data = iso.Dataset(data.X, target, data.feature_names, data.target_name, data.name).standardized()
+    problem = iso.linear_regression(data, intercept=False)
     best = iso.solve(problem)
     size = np.linalg.norm(best.params.weights)
     if not (best.unique and size > 0):
@@ -27,7 +30,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
 
     # Standardised features put the bowl's axes on the diagonals. Start far along its floor, and up one wall.
     floor, wall = np.array([[-1, 1], [-1, -1]] if bowl.hessian[0, 1] > 0 else [[-1, -1], [-1, 1]])
-    start = best.params._replace(weights=best.params.weights + size * (floor + 0.3 * wall))
+    start = iso.LinearParams(best.params.weights + size * (floor + 0.3 * wall), best.params.intercept)
     rates = {name: float(f"{share * limit:.3g}") for name, share in SHARES.items()}
     paths = {
         name: iso.descend(problem, learning_rate=rate, start=start, steps=STEPS)
@@ -46,13 +49,20 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
 
     view = iso.Landscape(problem, paths, clock="updates")
     race = panels.loss(view).plus(title="", ylabel="J − minimum")
-    excess = np.maximum(finals - best.value, ROUNDING * finals[0])
+
+    def excess(values: Any) -> Any:
+        return np.maximum(values - best.value, ROUNDING * finals[0])
+
     marks = [
-        draw.Point((path.learning_rate, path.values[-1] - best.value), color=color)
+        draw.Point((path.learning_rate, excess(path.values[-1])), color=color)
         for color, path in enumerate(paths.values())
     ]
     outcome = draw.Panel(
-        [draw.Line(tried, excess, color="muted"), draw.Rule(x=limit, color="accent", text="2/λmax"), *marks],
+        [
+            draw.Line(tried, excess(finals), color="muted"),
+            draw.Rule(x=limit, color="accent", text="2/λmax"),
+            *marks,
+        ],
         xlabel="learning rate η",
         ylabel="at the end",
         yscale="log",
@@ -62,7 +72,8 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         [panels.surface(view, gradients=True, labels=False).plus(title=""), [race, outcome]],
         widths=[1.6, 1],
         headline=headline,
-        caption=f"{panels.caption(view)} λmax = {draw.number(bowl.eigenvalues[0])} is the Hessian's largest eigenvalue.",
+        caption=f"{panels.caption(view)} "
+        f"Target centred. λmax = {draw.number(bowl.eigenvalues[0])} is the Hessian's largest eigenvalue.",
         alt="Four paths from one start over arrows that point downhill: one creeps, one arrives, one zigzags "
         f"and one is thrown out. Beside them, the loss by update and by learning rate. {headline}.",
         clock=draw.Clock(STEPS, lambda time: f"update {int(time)}", pace="even"),
@@ -75,47 +86,34 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         path = iso.descend(
             problem, learning_rate=rate, batch_size=batch_size, start=start, steps=2 * STEPS, seed=seed
         )
-        own = iso.Landscape(
-            problem,
-            path,
-            xlim=view.window[0],
-            ylim=view.window[1],
-            clock="updates",
-            resolution=81,
-            solution=best,
-        )
+        xlim, ylim = view.window
+        own = iso.Landscape(problem, path, xlim=xlim, ylim=ylim, clock="updates", resolution=81)
         left = (path.values[-1] - best.value) / (path.values[0] - best.value)
-        result = (
-            f"J ends {draw.number(left, 2)} times as far from its minimum"
-            if left > 1
-            else f"J falls {np.floor(1000 * (1 - left)) / 10:g}% of the way to its minimum"
-        )
-        words = f"η = {rate:g}, batch of {batch_size or len(data.y)}: {'descent diverges' if path.diverged else result}"
+        if path.diverged:
+            result = "descent diverges"
+        elif left > 1:
+            result = f"J ends {draw.number(left, 2)} times as far from its minimum"
+        else:
+            result = f"J falls {np.floor(1000 * (1 - left)) / 10:g}% of the way to its minimum"
+        words = f"η = {rate:g}, batch of {batch_size or len(data.y)}: {result}"
         return iso.Slide(
             [
-                panels.surface(own, labels=False).plus(title=""),
-                panels.loss(own).plus(xlim=(0, 2 * STEPS + 1), ylim=race.ylim, yscale="log"),
+                panels.surface(own, labels=False).plus(title="", grow=True),
+                panels.loss(own).plus(title="", xlim=(0, 2 * STEPS + 1), ylim=race.ylim, yscale="log"),
             ],
+            widths=[1.4, 1],
             headline=words,
-            caption=panels.caption(own),
+            caption=f"{problem.describe()}, target centred; seed {seed}.",
             alt=f"One path over the contours of the loss, beside its loss by update. {words}.",
-            numbers={
-                "final J": draw.number(path.values[-1], 5),
-                "minimum": draw.number(best.value, 5),
-                "2/λmax": draw.number(limit),
-            },
+            numbers={"final J": draw.number(path.values[-1], 5), "minimum": draw.number(best.value, 5)},
         )
 
     sliders: dict[str, list[Any]] = {
         "learning rate": [float(f"{share * limit:.3g}") for share in PAGE_SHARES],
         "batch size": [*(rows for rows in (1, 4, 16, 64) if rows < len(data.y)), None],
     }
-    page = iso.Page(
-        setting,
-        sliders,
-        title="Learning rate and batch size",
-        start={"learning rate": rates["right"], "batch size": None},
-    )
+    opening = {"learning rate": rates["right"], "batch size": None}
+    page = iso.Page(setting, sliders, title="Learning rate and batch size", start=opening)
     evidence = {"problem": problem, "start": start, "limit": limit, "paths": paths, "slopes": slopes}
     return iso.Lesson("learning-rate", slide, evidence, page)
 

@@ -7,143 +7,116 @@ import numpy as np
 import isoloss as iso
 from isoloss import draw
 
-ROWS, STATES = 24, 24
-FARTHEST = 10.0  # the outlier's last height above the line, in deviations of the target
-COLORS = {"squared": 2, "Huber": 1, "absolute": 0, "hinge": 4, "logistic": 5}
+ROWS, CLASS_ROWS, STATES, DELTA = 24, 100, 24, 1.0
+FARTHEST = 10.0  # the outlier's last distance below the line, in deviations of the target
+REGRESSION: dict[str, Any] = {
+    "squared": iso.losses.squared,
+    "Huber": iso.losses.Huber(DELTA),
+    "absolute": iso.losses.absolute,
+}
+SURROGATES = {"hinge": iso.losses.hinge, "logistic": iso.losses.logistic}
+COLORS: dict[str, Any] = {"squared": 2, "Huber": 1, "absolute": 0, "0-1": "muted", "hinge": 4, "logistic": 5}
 
 
 def zero_one(prediction: Any, target: Any) -> Any:
     return 1.0 * (prediction * target <= 0)
 
 
+def curves(losses: dict[str, Any], target: float, **words: Any) -> draw.Panel:
+    along = np.linspace(-3, 3, 301)
+    lines = [draw.Line(along, losses[name](along, target), color=COLORS[name], label=name) for name in losses]
+    return draw.Panel(lines, ylim=(-0.2, 4), **words)
+
+
+def contours(sections: dict[str, iso.Slice], xlim: Any, ylim: Any) -> list[draw.Layer]:
+    """Two rings of each loss's surface, and its minimum."""
+    layers: list[draw.Layer] = []
+    for name, section in sections.items():
+        grid, lowest = section.surface(xlim, ylim, 61), section.minimum()
+        levels = np.quantile(grid.values, [0.05, 0.25])
+        layers.append(draw.Contours(grid.x, grid.y, grid.values, levels=levels, color=COLORS[name], width=2))
+        layers += [draw.Point(lowest.params, color=COLORS[name])] if lowest.converged else []
+    return layers
+
+
+def terraces(classes: iso.Dataset, xlim: Any, ylim: Any) -> draw.Layer:
+    """The 0-1 loss's surface."""
+    intercepts, slopes = (np.linspace(low, high, 200) for low, high in (xlim, ylim))
+    errors = zero_one(intercepts[:, None] + slopes[:, None, None] * classes.X[:, 0], classes.signs()).mean(-1)
+    levels = np.linspace(errors.min(), np.quantile(errors, 0.9), 6)[1:] + 0.1 / len(classes.y)
+    return draw.Contours(intercepts, slopes, errors, levels=np.unique(levels), width=0.6)
+
+
+def plane(layers: list[draw.Layer], window: Any) -> draw.Panel:
+    return draw.Panel(layers, xlabel="intercept", ylabel="slope", xlim=window[0], ylim=window[1])
+
+
 def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     table = iso.datasets.strongest(data or iso.datasets.diabetes(), 1)
-    classes = iso.datasets.sample(iso.datasets.two_classes(table), 100, seed=seed).standardized()
     clean = iso.datasets.sample(table, ROWS, seed=seed).standardized()
     if not (np.ptp(clean.X) and np.ptp(clean.y)):
         raise ValueError(f"expected a sample whose feature and target both vary, got {clean!r}")
     x, y = clean.X[:, 0], (clean.y - clean.y.mean()) / clean.y.std()
-    losses: dict[str, Any] = {
-        "squared": iso.losses.squared,
-        "Huber": iso.losses.Huber(1.0),
-        "absolute": iso.losses.absolute,
-    }
 
     # One more row starts on the least-squares line, at the right-hand end, and is dragged down.
     heights = np.mean(x * y) * x.max() - np.linspace(0, FARTHEST, STATES)
     tables = [iso.Dataset(np.append(x, x.max()), np.append(y, height)) for height in heights]
-    slices = {
-        name: [iso.Slice(iso.linear_regression(rows, loss=loss)) for rows in tables]
-        for name, loss in losses.items()
-    }
-    optima = {name: np.array([each.minimum().params for each in slices[name]]) for name in losses}
+    states = [
+        {name: iso.Slice(iso.linear_regression(rows, loss=loss)) for name, loss in REGRESSION.items()}
+        for rows in tables
+    ]
+    optima = {name: np.array([state[name].minimum().params for state in states]) for name in REGRESSION}
     moved = {name: float(np.hypot(*(path[-1] - path[0]))) for name, path in optima.items()}
-    visited = np.concatenate(list(optima.values()))
-    xlim, ylim = zip(visited.min(axis=0) - 0.4, visited.max(axis=0) + 0.4, strict=True)
-
-    def contours(name: str, section: iso.Slice, limits: Any) -> list[draw.Layer]:
-        grid, lowest = section.surface(*limits, 61), section.minimum()
-        levels = np.quantile(grid.values, [0.05, 0.25])
-        rings = draw.Contours(grid.x, grid.y, grid.values, levels=levels, color=COLORS[name], width=2)
-        return [rings, draw.Point(lowest.params, color=COLORS[name])] if lowest.converged else [rings]
+    window = [(axis.min() - 0.4, axis.max() + 0.4) for axis in np.concatenate(list(optima.values())).T]
+    dragged = plane([draw.Changing(lambda state: contours(states[state], *window))], window)
 
     def fits(state: int) -> list[draw.Layer]:
         ends = np.array([x.min(), x.max()])
-        lines = [
-            draw.Line(ends, np.polyval(optima[name][state, ::-1], ends), color=COLORS[name], width=4)
-            for name in losses
-        ]
-        return [*lines, draw.Point((x.max(), heights[state]), "outlier", color="accent")]
-
-    def surfaces(*limits: Any) -> list[draw.Layer]:
+        lines = {name: np.polyval(path[state, ::-1], ends) for name, path in optima.items()}
+        outlier = draw.Point((x.max(), heights[state]), color="accent")
         return [
-            draw.Changing(
-                lambda state: [
-                    layer for name in losses for layer in contours(name, slices[name][state], limits)
-                ]
-            )
+            *(draw.Line(ends, line, color=COLORS[name], width=4) for name, line in lines.items()),
+            outlier,
         ]
 
-    margins = {"hinge": iso.losses.hinge, "logistic": iso.losses.logistic}
-    classifiers = {
-        name: iso.Slice(iso.logistic_regression(classes, loss=loss)) for name, loss in margins.items()
-    }
-    solutions = {name: section.minimum() for name, section in classifiers.items()}
-    reach = classifiers["hinge"].window(
+    rows = draw.Panel([draw.Dots(x, y, size=10), draw.Changing(fits)], title="One outlier, three fits")
+
+    classes = iso.datasets.sample(iso.datasets.two_classes(table), CLASS_ROWS, seed=seed).standardized()
+    sections = {name: iso.Slice(iso.logistic_regression(classes, loss=name)) for name in SURROGATES}
+    solutions = {name: section.minimum() for name, section in sections.items()}
+    reach = sections["hinge"].window(
         [(0, 0), *(1.7 * each.params for each in solutions.values() if each.converged)]
     )
 
-    def terraces(*limits: Any) -> list[draw.Layer]:
-        intercepts, slopes = (np.linspace(*ends, 200) for ends in limits)
-        scores = intercepts[:, None] + slopes[:, None, None] * classes.X[:, 0]
-        errors = zero_one(scores, classes.signs()).mean(axis=-1)
-        steps = np.linspace(errors.min(), np.quantile(errors, 0.9), 6)[1:] + 0.1 / len(classes.y)
-        return [
-            draw.Contours(intercepts, slopes, errors, levels=np.unique(steps), width=0.6),
-            *(layer for name in margins for layer in contours(name, classifiers[name], limits)),
-        ]
-
-    along = np.linspace(-3, 3, 301)
-
-    def curves(named: dict[str, Any], target: float) -> list[draw.Layer]:
-        return [
-            draw.Line(along, loss(along, target), color=COLORS.get(name, "muted"), label=name)
-            for name, loss in named.items()
-        ]
-
-    most, next_most, _ = sorted(moved, key=moved.__getitem__, reverse=True)
-    headline = f"One outlier drags the {most} loss's fit farthest"
-    if moved[next_most] > 0:
-        headline = f"One outlier drags the {most} fit {moved[most] / moved[next_most]:.1f} times as far as the {next_most} fit"
-    plane: dict[str, Any] = {"xlabel": "intercept", "ylabel": "slope"}
+    most, second, _ = sorted(moved, key=moved.__getitem__, reverse=True)
+    ratio = f"{moved[most] / moved[second]:.1f} times as far as" if moved[second] else "but not"
+    headline = f"One outlier drags the {most} fit {ratio} the {second} fit"
+    sides = " against ".join(classes.class_names or (f"low {clean.target_name}", "high"))
+    ending = (
+        "" if solutions["logistic"].converged else " The classes are separable, so logistic has no minimum."
+    )
     slide = iso.Slide(
         [
-            draw.Panel(
-                [draw.Dots(x, y, size=10), draw.Changing(fits)],
-                title="Three fits",
-                xlabel=clean.feature_names[0],
-                ylabel=clean.target_name,
-            ),
+            rows.plus(xlabel=clean.feature_names[0], ylabel=clean.target_name),
             [
-                draw.Panel(
-                    curves(losses, 0.0),
-                    title="One row's loss",
-                    xlabel="residual",
-                    ylabel="regression",
-                    ylim=(-0.2, 4),
-                ),
-                draw.Panel(
-                    curves({"0-1": zero_one} | margins, 1.0),
-                    xlabel="margin: class × score",
-                    ylabel="classes",
-                    ylim=(-0.2, 4),
-                ),
+                curves(REGRESSION, 0.0, title="One row's loss", xlabel="residual", ylabel="regression"),
+                curves({"0-1": zero_one} | SURROGATES, 1.0, xlabel="margin: class × score", ylabel="classes"),
             ],
             [
-                draw.Panel(
-                    [draw.InView(surfaces)], title="Its surface and minimum", xlim=xlim, ylim=ylim, **plane
-                ),
-                draw.Panel([draw.InView(terraces)], xlim=reach[0], ylim=reach[1], **plane),
+                dragged.plus(title="Its surface and minimum"),
+                plane([terraces(classes, *reach), *contours(sections, *reach)], reach),
             ],
         ],
         widths=[1, 0.9, 1.1],
         headline=headline,
-        caption=f"J = mean loss; Huber's δ = {losses['Huber'].delta:g}; {clean.name or 'data'}, standardised; seed {seed}. Regression: {len(y)} rows and an added outlier. "
-        f"Classes: {len(classes.y)} rows, {' against '.join(classes.class_names or ('low', 'high'))}; 0-1's surface (shaded) is flat between its steps"
-        + ("." if solutions["logistic"].converged else "; they are separable, so logistic has no minimum."),
-        alt=f"Lines fitted under three losses, the curves of six losses, and the contours of each. {headline}.",
+        caption=f"J = mean loss; Huber's δ = {DELTA:g}; {clean.name or 'data'}, standardised; seed {seed}. "
+        f"Regression: {len(y)} rows and an added outlier. Classes: {len(classes.y)} rows, {sides}; "
+        f"0-1's surface (shaded) is flat between its steps.{ending}",
+        alt=f"Lines fitted under three losses; six losses' curves, and the contours of each. {headline}.",
         clock=draw.Clock(STATES - 1, pace="whole"),
-        numbers={
-            f"distance moved by the {name} fit": draw.number(distance) for name, distance in moved.items()
-        },
+        numbers={f"distance moved by the {name} fit": draw.number(moved[name]) for name in moved},
     )
-    evidence = {
-        "data": tables[-1],
-        "optima": optima,
-        "moved": moved,
-        "classes": classes,
-        "classifiers": solutions,
-    }
+    evidence = {"data": tables[-1], "optima": optima, "classes": classes, "classifiers": solutions}
     return iso.Lesson("loss-functions", slide, evidence)
 
 

@@ -33,7 +33,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
 
     def contours(section: iso.Slice, color: int, label: str) -> list[draw.Layer]:
         grid, lowest = section.surface(xlim, ylim, 61), section.minimum()
-        levels = lowest.value + (spread * np.array([0.2, 0.45])) ** 2
+        levels = grid.values.min() + (spread * np.array([0.2, 0.45])) ** 2
         rings = draw.Contours(grid.x, grid.y, grid.values, levels=levels, color=color, width=2.6, label=label)
         return [rings, draw.Point(lowest.params, color=color)] if lowest.unique else [rings]
 
@@ -45,7 +45,8 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     batch_rings = [contours(section, BATCH, "this batch") for section in sections]
     arrivals = [contours(part(slice(count + 1)), SO_FAR, "rows so far") for count in range(rows)]
     minima = np.array([section.minimum().params for section in sections])
-    oddest = batches[np.argmax(np.hypot(*(minima[:-1] - best).T))]
+    # The still shows a batch whose minimum is plainly off-centre, yet in view.
+    telling = batches[np.argmin(np.abs(np.hypot(*(minima[:-1] - best).T) - spread / 2))]
     x = data.original_X[:, 0]
     ends = [x.argmin(), x.argmax()]
 
@@ -86,12 +87,13 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         ],
         widths=[0.85, 1, 1],
         headline=headline,
-        caption=f"{panels.caption(view)} Shaded: all rows. Batches of {BATCH_SIZE} (the last has {len(batches[-1])}); "
-        f"steps at η = {STEP:g}; seed {seed}. Weighted by size, their gradients average to "
-        f"({', '.join(map(draw.number, mean))}); the full one is ({', '.join(map(draw.number, full))}).",
-        alt="A batch's rows are ringed, and its contours lie off-centre over those of all rows. The batches' steps fan "
+        caption=f"{panels.caption(view)} Shaded: all rows. "
+        f"Batches of {BATCH_SIZE} (the last has {len(batches[-1])}); steps at η = {STEP:g}; seed {seed}. "
+        f"Weighted by size, their gradients average to ({', '.join(map(draw.number, mean))}); "
+        f"the full one is ({', '.join(map(draw.number, full))}).",
+        alt="A batch's rows are ringed, and its contours lie over those of all rows. The batches' steps fan "
         "out round their mean. As rows arrive one at a time, a trough closes into the full bowl.",
-        clock=draw.Clock(rows - 1, pace="whole", still=int(oddest[3])),
+        clock=draw.Clock(rows - 1, pace="whole", still=int(telling[3])),
         numbers={
             f"gradient of batch {index + 1}": ", ".join(map(draw.number, each))
             for index, each in enumerate(gradients)

@@ -1,5 +1,6 @@
 """Six optimisers race on a ravine, a saddle and Rosenbrock's valley."""
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -48,6 +49,12 @@ def tuned(problem: iso.Problem, optimizer: str, minimum: Any) -> iso.Trajectory:
     return min(steady, key=lambda run: (arrival(run, minimum), run.values[-1]))
 
 
+def title(course: str, trails: list[draw.Trail], times: dict[str, float]) -> Callable[[float], str]:
+    """A panel's title, which names the winner once it has arrived."""
+    first = min((trail.label for trail in trails), key=times.__getitem__)
+    return lambda time: f"{course}: {first} in {times[first]:.0f}" if time >= times[first] else course
+
+
 def lesson(*, seed: int = 0) -> iso.Lesson:
     paths, arrivals, columns = {}, {}, []
     for index, (course, (classic, minimum, (xlim, ylim))) in enumerate(COURSES.items()):
@@ -70,23 +77,10 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
             draw.Point(classic.params, kind="start"),
             draw.Point(minimum, kind="star"),
         ]
-        column = []
-        for family in (trails[:3], trails[3:]):
-            first = min((trail.label for trail in family), key=times.__getitem__)
-            title = f"{course}: {first} in {times[first]:.0f}" if times[first] <= STEPS else course
-            column.append(
-                draw.Panel(
-                    [*ground, *family],
-                    title=title,
-                    xlim=xlim,
-                    ylim=ylim,
-                    xticks={},
-                    yticks={},
-                    equal=True,
-                    grow=False,
-                )
-            )
-        columns.append(column)
+        frame = draw.Panel(ground, xlim=xlim, ylim=ylim, xticks={}, yticks={}, equal=True, grow=False)
+        columns.append(
+            [frame.plus(*row, title=title(course, row, times)) for row in (trails[:3], trails[3:])]
+        )
 
     def winners(names: list[str]) -> set[str]:
         return {min(names, key=times.__getitem__) for times in arrivals.values()}
@@ -94,7 +88,8 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     overall, others = winners(list(OPTIMIZERS)), winners(list(OPTIMIZERS)[:-1])
     headline = "No optimiser wins on every surface"
     if overall == {"L-BFGS"}:
-        headline = f"L-BFGS needs the fewest updates; of the rest, {'none always' if len(others) > 1 else min(others)} wins"
+        runner_up = "none always" if len(others) > 1 else others.pop()
+        headline = f"L-BFGS needs the fewest updates; of the rest, {runner_up} wins"
     rates = "; ".join(
         f"{course} " + ", ".join(draw.number(path.learning_rate or 1) for path in list(found.values())[:-1])
         for course, found in paths.items()
@@ -102,9 +97,10 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     slide = iso.Slide(
         columns,
         headline=headline,
-        caption=f"Titles: updates to settle within {ARRIVED} of the star. L-BFGS searches a line in each. The others take their best "
-        f"steady η, in order: {rates}.",
-        alt=f"Paths across a ravine, past a saddle and along Rosenbrock's curved valley: descent, momentum and Nesterov above; RMSProp, Adam and L-BFGS below. {headline}.",
+        caption=f"Titles: updates to settle within {ARRIVED} of the star. L-BFGS searches a line in each. "
+        f"The others take their best steady η, in order: {rates}.",
+        alt="Paths across a ravine, past a saddle and along Rosenbrock's curved valley: descent, momentum "
+        f"and Nesterov above; RMSProp, Adam and L-BFGS below. {headline}.",
         clock=draw.Clock(STEPS, lambda time: f"update {int(time)}"),
         numbers={
             f"{course}, updates for {name}": f"{time:.0f}" if time <= STEPS else f"over {STEPS}"

@@ -35,6 +35,9 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         x = np.sort([-2, -1, min(k, 3), 3])
         return draw.Line(x, np.maximum(x + 1, 0) + a * np.maximum(x - k, 0), color=color, width=4)
 
+    def reached(path: np.ndarray, step: float) -> list[float]:
+        return [np.interp(step, np.arange(len(path)), column) for column in path.T]
+
     def losses(point: Any) -> dict[str, float]:
         return {name: float(section.evaluate(point)[0]) for name, section in slices.items()}
 
@@ -68,25 +71,28 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
             )
         return iso.Slide(pictures, widths=[1.2, 1, 1], **words)
 
-    setting = f"J = mean squared loss; synthetic, raw units, {ROWS} training and {HELD_OUT} held-out rows; seed {seed}. Tinted: k is past every x, so the unit is dead."
+    def curves(step: float) -> list[draw.Layer]:
+        return [curve(reached(points[name], step), COLORS[name]) for name in ("dead", "live")]
+
+    setting = (
+        f"J = mean squared loss; synthetic, raw units, {ROWS} training and {HELD_OUT} held-out rows; "
+        f"seed {seed}. Tinted: k is past every x, so the unit is dead."
+    )
     ends = {name: losses(path[-1]) for name, path in points.items()}
+    trained, held_out = (draw.number(value, 2) for value in ends["live"].values())
     learns = ends["live"]["held-out"] < ends["dead"]["held-out"] / 2
     slide = picture(
-        [
-            draw.Changing(
-                lambda step: [curve(path[int(step)], COLORS[name]) for name, path in reversed(points.items())]
-            )
-        ],
+        [draw.Changing(curves)],
         [
             *(draw.Trail(path, color=COLORS[name], label=f"{name} unit") for name, path in points.items()),
             draw.Point(points["live"][0], "start", kind="start"),
             draw.Point(points["dead"][0], "gradient 0", color=COLORS["dead"]),
         ],
-        headline=f"A live ReLU {'learns the bend' if learns else 'moves but misses the bend'}; a dead one never moves",
-        caption=f"{setting} After {STEPS} updates at η = {RATE} the live unit has "
-        f"J = {draw.number(ends['live']['training'], 2)}, and {draw.number(ends['live']['held-out'], 2)} held out.",
-        alt="A bent line through noisy points, beside its loss over a and k on training and on held-out rows. One path "
-        "descends into a curved valley; another starts on the flat plateau where the unit is dead, and stays.",
+        headline=f"A live ReLU {'learns' if learns else 'moves but misses'} the bend; a dead one never moves",
+        caption=f"{setting} After {STEPS} updates at η = {RATE} the live unit has J = {trained}, "
+        f"and {held_out} held out.",
+        alt="A bent line through noisy points, beside its loss over a and k on training and held-out rows. "
+        "One path descends a curved valley; another starts on the plateau where the unit is dead, and stays.",
         clock=draw.Clock(STEPS, lambda step: f"update {int(step)}"),
         numbers={
             f"{name} unit, {kind} J": draw.number(value)
