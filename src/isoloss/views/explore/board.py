@@ -1,5 +1,6 @@
 """The slide and its controls at one size in pixels, kept up to date by repainting only what changes."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,10 +13,11 @@ from matplotlib.text import Text
 from isoloss.draw import Clock, Theme, text
 from isoloss.draw.camera import Camera
 from isoloss.draw.scene import EDGE, blank_figure
-from isoloss.draw.stage import Box
+from isoloss.draw.stage import Box, Motion, Stage
 from isoloss.draw.theme import HEADLINE_SIZE, TITLE_SIZE, own_settings
 from isoloss.views.explore import widgets
 from isoloss.views.explore.controls import BOTTOM, Controls
+from isoloss.views.explore.counters import Counter
 from isoloss.views.explore.experiment import Experiment
 from isoloss.views.explore.knobs import Settings
 from isoloss.views.explore.pictures import Pictures
@@ -23,7 +25,8 @@ from isoloss.views.slide import Size, Slide
 
 # The slide's time counts changes of the settings. It starts past the end of any descent, so paths are whole.
 FIRST_TIME = 1e12
-MAIN_WIDTH = 1.9  # of the surface, against each other panel
+AREA = 122.0  # square inches: a little more than a slide's, to make up for the controls
+MAIN_WIDTH = 2.1  # of the surface, against each other panel
 SIDE_BY_SIDE = 1.3  # a narrower shape than this stacks the small panels
 
 
@@ -53,7 +56,7 @@ def make_slide(pictures: Pictures, theme: Theme, size: Size) -> Slide:
 
 
 class Board:
-    """`change(name=value)` is called when a control or the start is moved, and an action when its button is."""
+    """Moving a control or the start calls `change(name=value)`, and a button calls its action."""
 
     def __init__(
         self,
@@ -68,11 +71,13 @@ class Board:
         self._change, self._time, self._is_dragging = change, FIRST_TIME, False
         self.pictures = pictures = Pictures(experiment, lambda: self.settings)
         with own_settings():
-            self.figure = figure = blank_figure(size, theme)
+            self.figure = figure = blank_figure(size, theme, AREA)
             width, height = figure.get_size_inches()
             self.controls = controls = Controls(experiment, width)
             self.scene = make_slide(pictures, theme, size).scene(size, figure=figure, footer=controls.height)
             self.surface_axes = self.scene.stages[0].ax
+            for stage in self.scene.stages:
+                stage.motions = [functools.partial(_within_axes, stage, each) for each in stage.motions]
             rule = [EDGE / width, 1 - EDGE / width], [controls.height / height] * 2
             figure.add_artist(Line2D(*rule, color=theme.faded("muted", 0.4), linewidth=0.8))
             controls.draw(figure, theme, change, actions)
@@ -81,14 +86,15 @@ class Board:
                 self._follow_widget(widget)
             headline = next(each for each in figure.texts if each.get_text() == "Explorer")
             headline.set(va="baseline", y=headline.get_position()[1] - 0.8 * HEADLINE_SIZE / 72 / height)
-            self._follow_text(headline, pictures.headline, HEADLINE_SIZE, width - 2 * EDGE)
+            self._follow_text(headline, pictures.headline, HEADLINE_SIZE, width - 2 * EDGE, counts=False)
             for stage, words in (
                 (self.scene.stages[0], pictures.surface_title),
                 (self.scene.stages[-1], pictures.curve_title),
             ):
                 size_now = min(float(stage.ax.title.get_fontsize()), TITLE_SIZE)
-                self._follow_text(stage.ax.title, words, size_now, stage.ax.bbox.width / figure.dpi + 0.3)
-            place = EDGE / width, (BOTTOM + widgets.HEIGHT / 2 - 0.07) / height
+                self.scene.readouts.pop(stage.ax.title, None)
+                self._follow_text(stage.ax.title, words, size_now, stage.ax.bbox.width / figure.dpi + 0.15)
+            place = EDGE / width, (BOTTOM + widgets.HEIGHT / 2 - widgets.BASELINE_DROP) / height
             status = figure.text(*place, "", **text.style("", widgets.SIZE, theme.ink))
             self._follow_text(status, self.status, widgets.SIZE + 2, controls.status_room)
             self.scene.seek(self._time)
@@ -107,7 +113,7 @@ class Board:
                 self.camera.shoot(self._time)
         return self.camera.pixels
 
-    def point(self, kind: str, x: float, y: float, button: Any) -> None:
+    def point(self, kind: str, x: int, y: int, button: Any) -> None:
         """Take a mouse event, in pixels from the lower left."""
         canvas = self.figure.canvas
         event = MouseEvent(kind, canvas, x, y, button)
@@ -148,7 +154,9 @@ class Board:
             painter, lambda: widget.shown, tuple(widget.ax.bbox.padded(0.03 * self.figure.dpi).extents)
         )
 
-    def _follow_text(self, line: Text, words: Callable[[], str], size: float, room: float) -> None:
+    def _follow_text(
+        self, line: Text, words: Callable[[], str], size: float, room: float, counts: bool = True
+    ) -> None:
         """Keep a line at `words()`, shrunk if need be to `room` inches."""
         x, y = line.get_transform().transform(line.get_position())
         dpi, is_bold = self.figure.dpi, line.get_fontweight() == "bold"
@@ -160,8 +168,15 @@ class Board:
             return fitted
 
         self._follow(
-            line, state, (left - 3, y - 0.3 * size * dpi / 72, left + room * dpi + 3, y + size * dpi / 72)
+            self.figure.add_artist(Counter(line)) if counts else line,
+            state,
+            (left - 3, y - 0.3 * size * dpi / 72, left + room * dpi + 3, y + size * dpi / 72),
         )
+
+
+def _within_axes(stage: Stage, motion: Motion, time: float) -> Box | None:
+    """These layers are clipped to their axes, so the titles just outside need no repainting."""
+    return motion(time) and tuple(stage.ax.bbox.padded(2).extents)
 
 
 class _Painted(Artist):

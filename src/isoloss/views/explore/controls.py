@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from isoloss.draw import Theme, number, text
 from isoloss.draw.scene import EDGE
-from isoloss.views.explore import knobs, widgets
+from isoloss.views.explore import widgets
 from isoloss.views.explore.experiment import Experiment
 from isoloss.views.explore.knobs import Settings
 from isoloss.views.explore.widgets import HEIGHT, SIZE
@@ -39,10 +39,9 @@ class Controls:
         self.experiment, self.room = experiment, width - 2 * EDGE
         groups = _groups(experiment)
         for across in (3, 2, 1):
-            # Narrow rows are packed; wide ones keep the penalty's controls apart from the descent's.
-            lists = (
-                groups if across == 3 else [sorted(sum(groups, []), key=lambda item: item.options is None)]
-            )
+            # Each slider stays beside the choice that it belongs to.
+            packed = [*(items[:2] for items in groups), [item for items in groups for item in items[2:]]]
+            lists = packed if across == 2 else groups
             self.rows = [items[k : k + across] for items in lists for k in range(0, len(items), across)]
             columns = [[row[k] for row in self.rows if k < len(row)] for k in range(max(map(len, self.rows)))]
             self.labels = np.array([max(text.width(each.label, SIZE) for each in items) for items in columns])
@@ -76,7 +75,7 @@ class Controls:
         for index, row in enumerate(reversed(self.rows)):
             bottom = BOTTOM + PITCH * (index + 1)
             for item, left, width in zip(row, lefts, self.widths, strict=False):
-                x, y = np.array([left - LABEL_GAP, bottom + HEIGHT / 2 - 0.07]) / inches
+                x, y = np.array([left - LABEL_GAP, bottom + HEIGHT / 2 - widgets.BASELINE_DROP]) / inches
                 figure.text(x, y, item.label, ha="right", **text.style(item.label, SIZE, theme.ink))
 
                 def changed(value: Any, name: str = item.name) -> None:
@@ -111,7 +110,7 @@ class Controls:
             "optimizer": lambda: (settings.optimizer,),
             "learning_rate": lambda: (
                 rate,
-                knobs.rate_stops(experiment.good_rate(settings.optimizer)) if rate else [],
+                experiment.rate_stops(settings.optimizer),
             ),
             "batch_size": lambda: (settings.batch_size or experiment.problem.rows, experiment.batch_sizes),
         }

@@ -26,7 +26,8 @@ from isoloss.views.tracks import make_tracks
 PATH_NAME = "descent"
 STEPS_WITHOUT_DATA = 200
 FINEST = 121  # grid points a side: a finer grid looks the same, and is slower to trace
-REMEMBERED = 256  # landscapes, which hold no grids of their own where the loss is shared
+LOOSER = 1.5  # the window holds the ball of a λ this many times smaller, or a radius this many times larger
+REMEMBERED = 8  # landscapes; each keeps arrays as long as the data
 
 
 class Experiment:
@@ -65,7 +66,8 @@ class Experiment:
         )
         self.landscape = functools.lru_cache(REMEMBERED)(self._landscape)
         self.outcome = functools.lru_cache(4)(self._outcome)
-        self._rates: dict[str, float] = {}
+        self.chosen_rate = rate
+        self._rates: dict[tuple[str, int | None], float | None] = {}
         self._rehearsed: set[tuple[str, str]] = set()
         self._unit_grids: dict[tuple[str, Limits, Limits], Surface] = {}
         self._grids = functools.lru_cache(4)(self._grid)
@@ -78,8 +80,8 @@ class Experiment:
         self.first = Settings(
             checked_point(start), self.regularizers.first, self.regularizers.first_strength, name, rate, size
         )
-        if rate is None and self.takes_rate(name):
-            self.first = dataclasses.replace(self.first, learning_rate=self.good_rate(name))
+        if rate is None:
+            self.first = dataclasses.replace(self.first, learning_rate=self.good_rate(name, size))
         self.window = self._window()
 
     def checked_batch_size(self, size: Any) -> int | None:
@@ -93,18 +95,20 @@ class Experiment:
     def optimizer(self, name: str) -> Any:
         return self._own_optimizer if name == OWN else name
 
-    def takes_rate(self, name: str) -> bool:
-        return optimizers.resolve(self.optimizer(name), None).takes_rate
+    def good_rate(self, name: str, batch_size: int | None) -> float | None:
+        """The rate of an optimiser until the user chooses one; None if it has its own."""
+        if name == OWN and self.chosen_rate is not None:
+            return self.chosen_rate
+        if (name, batch_size) not in self._rates:
+            optimizer, rate = self.optimizer(name), None
+            if optimizers.resolve(optimizer, None).takes_rate:
+                rate = default_rate(self.problem, batch_size, optimizer, self.start_of(self.first))
+            self._rates[name, batch_size] = rate
+        return self._rates[name, batch_size]
 
-    def good_rate(self, name: str) -> float:
-        """The rate that an optimiser starts with, and round which its slider runs."""
-        if name not in self._rates:
-            first = self.first
-            if name == OWN and first.learning_rate is not None:
-                return first.learning_rate
-            start = self.start_of(first)
-            self._rates[name] = default_rate(self.problem, first.batch_size, self.optimizer(name), start)
-        return self._rates[name]
+    def rate_stops(self, name: str) -> list[float]:
+        good = self.good_rate(name, None)
+        return [] if good is None else knobs.rate_stops(good)
 
     def start_of(self, settings: Settings) -> Any:
         if self.whole_start is not None and settings.start == self.first.start:
@@ -120,8 +124,9 @@ class Experiment:
             return
         sizes = self.batch_sizes if self._few_sizes else [*self.batch_sizes[:1], *self.batch_sizes[-1:]]
         with progress.track("Preparing the controls", len(sizes)) as advance:
-            for size in sizes:
-                self._descend(dataclasses.replace(settings, batch_size=self.checked_batch_size(size)))
+            for size in map(self.checked_batch_size, sizes):
+                self.good_rate(settings.optimizer, size)
+                self._descend(dataclasses.replace(settings, batch_size=size))
                 advance(1)
         self._rehearsed.add((settings.penalty, settings.optimizer))
 
@@ -181,19 +186,22 @@ class Experiment:
             section = self.landscape(penalty, None if strength is None else unit).slice
             self._unit_grids[key] = section.surface(xlim, ylim, landscape.resolution)
         grid = self._unit_grids[key]
-        if not is_scaled:
+        if not is_scaled or strength is None or unit is None:
             return grid
         with np.errstate(invalid="ignore"):  # where the loss is infinite
             return dataclasses.replace(grid, values=grid.loss + (grid.values - grid.loss) * (strength / unit))
 
     def _window(self) -> tuple[Limits, Limits]:
-        """It stays still while the controls move, so it leaves room for a ball even if there is none yet."""
+        """It stays still while the controls move, so it leaves room for a ball to appear and to grow."""
         landscape = self.landscape(self.first.penalty, self.first.strength)
         path = self._descend(self.first)
         points = landscape.slice.coordinates(path.params)[: 1 if path.diverged else None]
         windows = [landscape.slice.window(points)]
-        if self.regularizers.names and self.first.penalty == "none":
-            windows.append(self.landscape("l1", self.regularizers.range("l1")[0]).slice.window())
+        if self.is_linear and self.regularizers.names:
+            name = "l1" if self.first.penalty == "none" else self.first.penalty
+            strength = self.first.strength or self.regularizers.range(name)[0]
+            looser = strength * LOOSER if self.regularizers.role == "constraint" else strength / LOOSER
+            windows.append(self.landscape(name, looser).slice.window())
         return joint_window(windows)
 
 

@@ -1,4 +1,4 @@
-"""`explore`: the settings, and a matplotlib figure that shows them and changes them."""
+"""The settings, and a matplotlib figure that shows them and changes them."""
 
 import dataclasses
 import sys
@@ -13,35 +13,29 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from isoloss import checks, progress
-from isoloss.compute.surfaces import Plane
-from isoloss.data import datasets
 from isoloss.draw import Theme
-from isoloss.draw.theme import own_settings, resolve_theme
-from isoloss.objective.linear import linear_regression
-from isoloss.objective.penalties import L1
+from isoloss.draw.theme import own_settings
 from isoloss.objective.problem import Problem
 from isoloss.results.atomic import PathLike
 from isoloss.results.trajectory import Trajectory
-from isoloss.views import demo
-from isoloss.views.defaults import default_strength
 from isoloss.views.explore import saving, screens
 from isoloss.views.explore.board import Board
 from isoloss.views.explore.experiment import Experiment, checked_point
 from isoloss.views.explore.knobs import Settings
+from isoloss.views.explore.script import Source
 from isoloss.views.panels.contours import VIEWS
-from isoloss.views.slide import Size, Slide, check_size
+from isoloss.views.slide import Size, Slide
 
-WINDOW_SIZE, NOTEBOOK_SIZE = (1280, 720), (960, 600)
 DPI = 100
 # Outside these shapes (width over height) and below this height, the slide keeps its own and is centred.
 NARROWEST, WIDEST, LOWEST = 0.9, 2.3, 200
-MOUSE_EVENTS = ("button_press_event", "motion_notify_event", "button_release_event")
+MOUSE_EVENTS: tuple[Any, ...] = ("button_press_event", "motion_notify_event", "button_release_event")
 
 
 class Explorer:
     """What `explore` returns. `set` moves the controls as the mouse would."""
 
-    def __init__(self, experiment: Experiment, theme: Theme, size: Size, source: saving.Source) -> None:
+    def __init__(self, experiment: Experiment, theme: Theme, size: Size, source: Source) -> None:
         self.experiment, self.theme, self._source = experiment, theme, source
         self.settings = self._shown = experiment.first
         self.message = ""
@@ -49,7 +43,7 @@ class Explorer:
         self.displayed_in_cell: str | None = None
         # Each penalty and each optimiser has its own scale, so each keeps its own slider's value.
         self._strengths: dict[str, float | None] = {}
-        self._rates: dict[str, float | None] = {}
+        self._chosen_rates = {self.settings.optimizer: experiment.chosen_rate}
         experiment.rehearse(self.settings)
         with own_settings():
             self.figure = Figure(((size[0] + 1e-6) / DPI, (size[1] + 1e-6) / DPI), DPI, frameon=False)
@@ -71,7 +65,7 @@ class Explorer:
         """Change `start`, `penalty`, `strength`, `optimizer`, `learning_rate`, `batch_size` or `view`."""
         settings = self._changed(changes)
         self.experiment.outcome(settings)
-        self._accept(settings)
+        self._accept(settings, changes)
 
     def slide(self) -> Slide:
         """The view as `plot` draws it, with a full caption and no controls."""
@@ -93,6 +87,8 @@ class Explorer:
                 self.experiment.rehearse(self.settings)
             except ValueError as error:  # such as a start where J is not finite
                 self.settings, self.message = self._shown, f"Not possible: {error}"
+                if self.board is not None:
+                    self.board.controls.show(self.settings)
             self._shown = self.settings
             height = max(height, LOWEST)
             width = max(min(width, int(WIDEST * height)), LOWEST)
@@ -115,15 +111,11 @@ class Explorer:
             checks.one_of("penalty", new.penalty, regularizers.names or [now.penalty])
             if "strength" not in changes:
                 strength = self._strength_for(new.penalty)
-        if new.optimizer != now.optimizer:
-            checks.one_of("optimizer", new.optimizer, experiment.optimizers)
-            if "learning_rate" not in changes:
-                takes_rate = experiment.takes_rate(new.optimizer)
-                rate = (
-                    self._rates.get(new.optimizer) or experiment.good_rate(new.optimizer)
-                    if takes_rate
-                    else None
-                )
+        checks.one_of("optimizer", new.optimizer, experiment.optimizers)
+        size = experiment.checked_batch_size(new.batch_size)
+        if "learning_rate" not in changes:
+            # The full batch's rate would turn one row a step into a scribble, so an unchosen rate follows.
+            rate = self._chosen_rates.get(new.optimizer) or experiment.good_rate(new.optimizer, size)
         if "strength" in changes:
             if new.penalty == "none" or not regularizers.names:
                 raise ValueError("a strength needs a built-in penalty or ball, and none is chosen")
@@ -136,7 +128,7 @@ class Explorer:
             strength,
             new.optimizer,
             rate,
-            experiment.checked_batch_size(new.batch_size),
+            size,
             checks.one_of("view", new.view, VIEWS),
         )
 
@@ -149,13 +141,14 @@ class Explorer:
     def _scale_of(self, penalty: str) -> str:
         return "radius" if self.experiment.regularizers.role == "constraint" else penalty
 
-    def _accept(self, settings: Settings) -> None:
+    def _accept(self, settings: Settings, changes: Mapping[str, Any]) -> None:
+        if "learning_rate" in changes:
+            self._chosen_rates[settings.optimizer] = settings.learning_rate
         if settings == self.settings:
             return
         left = self.settings
         if left.strength is not None:
             self._strengths[self._scale_of(left.penalty)] = left.strength
-        self._rates[left.optimizer] = left.learning_rate
         self.settings, self.message = settings, ""
         if self.figure.canvas.manager is not None:
             self.figure.canvas.draw_idle()
@@ -166,7 +159,7 @@ class Explorer:
             return
         if "learning_rate" in changes and self.settings.learning_rate is None:
             return
-        self._accept(self._changed(changes))
+        self._accept(self._changed(changes), changes)
         if self.board is not None and not changes.keys().isdisjoint({"penalty", "optimizer"}):
             self.board.controls.show(self.settings)
 
@@ -225,55 +218,4 @@ class _Picture(Artist):
 
 
 def _pixel_size(figure: Figure) -> np.ndarray:
-    return figure.bbox.size.astype(int)
-
-
-def explore(
-    problem: Problem | None = None,
-    *,
-    plane: Plane | None = None,
-    start: Any = None,
-    optimizer: Any = None,
-    learning_rate: float | None = None,
-    batch_size: int | None = None,
-    epochs: float | None = None,
-    seed: int = 0,
-    theme: str | Theme = "projector",
-    size: Size | None = None,
-    browser: bool | None = None,
-    port: int = 0,
-    show: bool = True,
-    table: Mapping[str, Any] | None = None,
-) -> Explorer:
-    """Open a live view of `problem`, by default a lasso on two features of the diabetes data.
-
-    It appears in the notebook, else in a window, else in a browser; `browser` True or False insists.
-    Outside a notebook the call returns when the window is closed, or on Ctrl-C. `port` 0 is any free one.
-    `table` holds the keywords of the `read_table` call that gave the data, so that a saved script repeats it.
-    """
-    look = resolve_theme(theme)
-    check_size(size)
-    checks.whole_number("port", port, least=0, most=screens.HIGHEST_PORT)
-    in_notebook = show and not browser and screens.in_notebook()
-    if in_notebook:
-        screens.notebook_backend()
-    source = saving.Source(table, is_demo=problem is None)
-    if problem is None:
-        problem = linear_regression(datasets.diabetes(demo.FEATURES).standardized(), penalty=L1(1.0))
-        problem = problem.replace(penalty=L1(default_strength(problem)))
-    experiment = Experiment(
-        problem,
-        plane=plane,
-        start=start,
-        optimizer=optimizer,
-        learning_rate=learning_rate,
-        batch_size=batch_size,
-        epochs=epochs,
-        seed=seed,
-    )
-    explorer = Explorer(experiment, look, size or (NOTEBOOK_SIZE if in_notebook else WINDOW_SIZE), source)
-    if in_notebook:
-        screens.show_in_notebook(explorer)
-    elif show:
-        screens.show(explorer, browser, port)
-    return explorer
+    return np.array(figure.bbox.size, int)

@@ -20,7 +20,7 @@ OPTIMIZERS = {"sgd": "SGD", "momentum": "momentum", "rmsprop": "RMSProp", "adam"
 OWN = "own"  # the name of a penalty or an optimiser that came with the call and is not among the usual
 STOPS = 90
 # Multiples of a good learning rate: from one that crawls to one that is well past the stable limit.
-SLOWEST, FASTEST = 0.003, 40.0
+SLOWEST, FASTEST = 0.001, 40.0
 # Where the data suggests no range, a strength or radius runs this many times below and above its first value.
 STRENGTH_REACH, RADIUS_REACH = 100.0, 10.0
 MOST_STEPS = 30_000  # of one descent; a smaller batch would keep the picture waiting

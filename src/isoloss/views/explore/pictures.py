@@ -21,6 +21,7 @@ from isoloss.views.panels import contours, curves, fits
 
 CURVE_DECADES = 6  # of J above its minimum, below the highest start
 KEPT_FIELDS = 4
+EXCESS_TITLE = "J above minimum"
 
 
 class Pictures:
@@ -48,16 +49,15 @@ class Pictures:
         return wording.surface_title(self.landscape, contours.has_ball(self.landscape, self.current().view))
 
     def curve_title(self) -> str:
-        return "Objective J" if self._floor() is None else "J above its minimum"
+        return "Objective J" if self._floor() is None else EXCESS_TITLE
 
     def numbers(self) -> str:
         landscape = self.landscape
         track = landscape.tracks[0]
         if track.path.diverged:
             return "Diverged: lower the learning rate"
-        words = f"Ends at {landscape.numbers(np.inf)[track.name].replace(' at ', ', at ')}"
-        words = words.replace("Ends at J", "Last J", 1)
-        return words if (floor := self._floor()) is None else f"{words}; minimum J = {number(floor, 4)}"
+        words = f"Last {landscape.numbers(np.inf)[track.name]}"
+        return words if (floor := self._floor()) is None else f"{words}; minimum {number(floor, 4)}"
 
     def _floor(self) -> float | None:
         if not self.experiment.is_linear or not self.landscape.solution.converged:
@@ -105,7 +105,9 @@ class Pictures:
 
             return [Changing(model)]
 
-        return panel.plus(InView(in_view))
+        # A title that is a function takes one line, which leaves the surface its height.
+        is_long = panel.title == "Data against the model"
+        return panel.plus(InView(in_view), title=lambda _: "Fit" if is_long else panel.title_at(0))
 
     def _curve(self) -> Panel:
         """Its axis holds the J of every start in the window."""
@@ -120,22 +122,22 @@ class Pictures:
                 ylim = max(ylim[0], min(reference.optimum.value, low) / 3), ylim[1]
         else:
             ends = reference.tracks[0].path
-            reached = [] if ends.diverged else ends.values
+            reached = ends.values[: 1 if ends.diverged else None]
             is_off_plane = not reference.slice.is_complete and low > 0
             scale, ylim = "linear", holding(np.array([0.0 if is_off_plane else low, top, *reached]))
 
         def layers(_: float) -> list[Layer]:
-            trails = curves.trails(self.landscape, self._floor())
-            for trail in trails if scale == "log" else []:
+            trail = curves.trails(self.landscape, self._floor())[0]  # the true J
+            if scale == "log":
                 heights = trail.points[:, 1]
                 # A start outside its ball can be below the minimum, where this axis has no place for it.
                 is_below = heights < -ylim[0]
                 heights[:] = np.where(is_below, np.nan, np.maximum(heights, ylim[0] * 1e-3))
-            return list(trails)
+            return [trail]
 
         return Panel(
             [Changing(layers)],
-            title="Objective",
+            title=lambda _: EXCESS_TITLE,
             xlabel="epochs" if reference.by_epoch else "updates",
             xlim=holding(np.array([0.0, experiment.epochs])),
             ylim=ylim,

@@ -3,52 +3,29 @@
 import itertools
 import os
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from isoloss.data.dataset import Dataset
-from isoloss.draw import THEMES, Theme
-from isoloss.objective import losses
-from isoloss.objective.constraints import L1Ball, L2Ball
-from isoloss.objective.penalties import L1, L2, ElasticNet, Lq
+from isoloss.draw import Theme
 from isoloss.results.atomic import PathLike, make_folder, replacing
-from isoloss.views import demo
 from isoloss.views.explore.experiment import PATH_NAME, Experiment
 from isoloss.views.explore.knobs import Settings
-from isoloss.views.panels import contours
+from isoloss.views.explore.script import Script, Source, plot_options
 from isoloss.views.plotting import plot
 from isoloss.views.slide import Slide
 
 STEM = "isoloss-view"
 # A script may have data and code beside it, and writes a PDF, so a name must be free with all of these.
 SUFFIXES = (".png", ".py", ".npz", ".pickle", ".pdf")
-MOST_DEGREE = 64  # of a polynomial that the script makes again; a higher one is stored as its features
-_BUILT_IN = (L1, L2, ElasticNet, Lq, L1Ball, L2Ball, losses.Huber)
-
-
-class Source:
-    """The call that gives the data, if it is known: `table` holds the keywords of `read_table`."""
-
-    def __init__(self, table: Mapping[str, Any] | None, is_demo: bool) -> None:
-        self.call = f"iso.datasets.diabetes({demo.FEATURES!r})" if is_demo else None
-        if table is not None:
-            if not isinstance(table, Mapping) or "path" not in table or not all(map(str.isidentifier, table)):
-                raise TypeError(f"table must be the keywords of read_table, with a path; got {table!r}")
-            # A pipe cannot be read again.
-            if (path := Path(table["path"]).expanduser().absolute()).is_file():
-                keywords = {
-                    name: value for name, value in table.items() if name != "path" and value is not None
-                }
-                self.call = _call("iso.read_table", repr(os.fspath(path)), **_literals(keywords))
 
 
 def slide(experiment: Experiment, settings: Settings, theme: Theme) -> Slide:
     landscape, path = experiment.outcome(settings)
-    options = _plot_options(experiment, settings)
+    options = plot_options(experiment, settings)
     return plot(landscape.problem, {PATH_NAME: path}, plane=landscape.slice.plane, theme=theme, **options)
 
 
@@ -61,7 +38,7 @@ def save_view(view: Slide, folder: PathLike) -> Path:
 def save_script(
     experiment: Experiment, settings: Settings, theme: Theme, source: Source, folder: PathLike
 ) -> Path:
-    script, name = _Script(experiment, settings, theme, source), _free_name(folder)
+    script, name = Script(experiment, settings, theme, source), _free_name(folder)
     with ExitStack() as files:
 
         def create(suffix: str) -> Path:
@@ -74,146 +51,6 @@ def save_script(
             create(".pickle").write_bytes(_pickled(script.objects))
         create(".py").write_text(script.text(), encoding="utf-8")
     return name.with_suffix(".py")
-
-
-class _Script:
-    """Users' words reach it only through `repr`. What has no source goes into `arrays` or `objects`."""
-
-    def __init__(self, experiment: Experiment, settings: Settings, theme: Theme, source: Source) -> None:
-        self.arrays: dict[str, Any] = {}
-        self.objects: dict[str, Any] = {}
-        self.lines: list[str] = []
-        landscape = experiment.outcome(settings)[0]
-        self._define_problem(landscape.problem, experiment, source)
-        if experiment.plane is None:
-            plane = "None"
-        elif experiment.plane_follows:
-            plane = _call(
-                "iso.Plane.of", "problem", *(str(int(axis or 0)) for axis in landscape.slice.weight_indices)
-            )
-        else:
-            plane = self._value("plane", experiment.plane)
-        start = f"iso.Slice(problem, plane).params_at({settings.start!r})"
-        if experiment.start_of(settings) is experiment.whole_start:
-            start = self._value("start", experiment.whole_start)
-        descent = {
-            "learning_rate": settings.learning_rate,
-            "batch_size": settings.batch_size,
-            "epochs": experiment.epochs,
-            "seed": int(experiment.seed),
-        }
-        optimizer = self._value("optimizer", experiment.optimizer(settings.optimizer))
-        look = self._value("theme", next((name for name in THEMES if THEMES[name] == theme), theme))
-        options = _literals(_plot_options(experiment, settings))
-        self.lines += [
-            f"plane = {plane}",
-            f"start = {start}",
-            "path = " + _call("iso.descend", "problem", optimizer, start="start", **_literals(descent)),
-            "slide = "
-            + _call("iso.plot", "problem", f"{{{PATH_NAME!r}: path}}", plane="plane", **options, theme=look),
-            'slide.save(here.with_suffix(".pdf"))',
-        ]
-
-    def text(self) -> str:
-        imports = [*(["import pickle"] if self.objects else []), "from pathlib import Path", ""]
-        imports += [*(["import numpy as np", ""] if self.arrays else []), "import isoloss as iso", ""]
-        loading = ["here = Path(__file__)"]
-        if self.arrays:
-            loading += ['with np.load(here.with_suffix(".npz")) as file:', "    arrays = dict(file)"]
-        if self.objects:
-            loading += [
-                "# Your own objects, pickled. For a script that outlives this environment, define them here instead.",
-                'own = pickle.loads(here.with_suffix(".pickle").read_bytes())',
-            ]
-        opening = '"""A view from the isoloss explorer. It is drawn to a PDF beside this file."""'
-        return "\n".join([opening, "", *imports, *loading, *self.lines, ""])
-
-    def _define_problem(self, problem: Any, experiment: Experiment, source: Source) -> None:
-        parts = {role: getattr(problem, role) for role in ("penalty", "constraint")}
-        if not experiment.is_linear or problem.dataset is None:
-            role = experiment.regularizers.role
-            self.lines.append(f"problem = {self._value('problem', experiment.problem)}")
-            if experiment.regularizers.names:
-                self.lines[-1] += f".replace({role}={self._value(role, parts[role])})"
-            return
-        self.lines.append(f"data = {self._data(problem.dataset, source)}")
-        loss = next(
-            (name for name, known in losses.BY_NAME.items() if known is problem.row_loss), problem.row_loss
-        )
-        keywords = {
-            name: self._value(name, part)
-            for name, part in {"loss": loss, **parts}.items()
-            if part is not None
-        }
-        model = "iso.logistic_regression" if problem.is_classifier else "iso.linear_regression"
-        self.lines.append(
-            "problem = " + _call(model, "data", **keywords, intercept=repr(problem.has_intercept))
-        )
-
-    def _data(self, data: Dataset, source: Source) -> str:
-        steps = _preparation(data)
-        if source.call and steps is not None:
-            return source.call + steps
-        self.arrays = {"X": data.X if steps is None else data.inputs, "y": data.y}
-        names = {
-            "feature_names": data.feature_names if steps is None else data.input_names,
-            "target_name": data.target_name,
-            "name": data.name,
-            "class_names": data.class_names,
-        }
-        return _call("iso.Dataset", 'arrays["X"]', 'arrays["y"]', **_literals(names)) + (steps or "")
-
-    def _value(self, name: str, value: Any) -> str:
-        if value is None or isinstance(value, str):
-            return repr(value)
-        if type(value) in _BUILT_IN:
-            module = "iso.losses" if isinstance(value, losses.Huber) else "iso"
-            numbers = [repr(float(number)).replace("inf", 'float("inf")') for number in vars(value).values()]
-            return _call(f"{module}.{type(value).__name__}", *numbers)
-        self.objects[name] = value
-        return f"own[{name!r}]"
-
-
-def _preparation(data: Dataset) -> str | None:
-    """The calls that make the features exactly from the inputs, if there are any."""
-    raw = Dataset(data.inputs, data.y, feature_names=data.input_names)
-    for before, source in (("", raw), (".standardized()", raw.standardized())):
-        for degree in range(1, MOST_DEGREE):
-            expanded = source.polynomial(degree)
-            if expanded.X.shape[1] >= data.X.shape[1]:
-                break
-        calls = before + (f".polynomial({degree})" if degree > 1 else "")
-        if data.is_standardized:
-            expanded, calls = expanded.standardized(), calls + ".standardized()"
-        if np.array_equal(expanded.X, data.X):
-            return calls
-    return None
-
-
-def _plot_options(experiment: Experiment, settings: Settings) -> dict[str, Any]:
-    landscape = experiment.outcome(settings)[0]
-    is_ball = settings.view == "ball" or contours.has_ball(landscape, settings.view)
-    panels = ["surface" if is_ball else "penalized", *(["data"] if experiment.is_linear else []), "loss"]
-    # The screen shows more than the window along one axis, and the start may have been put there.
-    limits = [
-        (min(low, at - 0.03 * (high - low)), max(high, at + 0.03 * (high - low)))
-        for (low, high), at in zip(experiment.window, settings.start, strict=True)
-    ]
-    xlim, ylim = (
-        tuple(round(end, 3 - int(np.log10(high - low) // 1)) for end in (low, high)) for low, high in limits
-    )
-    return {"panels": panels, "xlim": xlim, "ylim": ylim}
-
-
-def _literals(values: Mapping[str, Any]) -> dict[str, str]:
-    return {name: repr(value) for name, value in values.items() if value is not None}
-
-
-def _call(function: str, *arguments: str, **keywords: str) -> str:
-    parts = [*arguments, *(f"{name}={value}" for name, value in keywords.items())]
-    if len(line := f"{function}({', '.join(parts)})") <= 90:
-        return line
-    return f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
 
 
 def _pickled(objects: dict[str, Any]) -> bytes:

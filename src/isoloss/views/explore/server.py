@@ -6,6 +6,8 @@ longer on each PNG than the explorer does on the frame. So this one sends the ch
 
 import asyncio
 import json
+import os
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +18,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_webagg_core import FigureCanvasWebAggCore, FigureManagerWebAgg
 from matplotlib.colors import to_hex
-from tornado import httpserver, netutil, web, websocket
+from tornado import httpserver, web, websocket
 
 from isoloss import checks, limits
 
@@ -140,10 +142,13 @@ class _Socket(_Local, websocket.WebSocketHandler):
 def serving(explorer: "Explorer", port: int = 0) -> Iterator[str]:
     """Serve from another thread, which works inside a running event loop too. Yield the address."""
     try:
-        sockets = netutil.bind_sockets(port, ADDRESS)
+        listener = socket.create_server((ADDRESS, port))
     except OSError as error:
-        raise ValueError(f"cannot use port {port}: {error.strerror}; choose another, or 0 for any") from None
-    port = sockets[0].getsockname()[1]
+        raise ValueError(
+            f"cannot use port {port}: {os.strerror(error.errno or 0)}; choose another, or 0 for any"
+        ) from None
+    listener.setblocking(False)
+    port = listener.getsockname()[1]
     canvas, stop = _Canvas(explorer), asyncio.Event()
     application = web.Application(
         [("/socket", _Socket), (r"/(|page\.js)", _Page)],
@@ -155,7 +160,7 @@ def serving(explorer: "Explorer", port: int = 0) -> Iterator[str]:
 
     async def serve() -> None:
         server = httpserver.HTTPServer(application, max_body_size=LONGEST_MESSAGE)
-        server.add_sockets(sockets)
+        server.add_socket(listener)
         await stop.wait()
         server.stop()
         for tab in list(canvas.tabs):

@@ -1,4 +1,4 @@
-"""matplotlib's widgets in the slide's theme. Each says what it shows, so that it is repainted only if that changes."""
+"""matplotlib's widgets in the slide's theme. Each is repainted only when its `shown` changes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,6 +13,7 @@ from isoloss.draw.theme import CAPTION_SIZE
 SIZE = CAPTION_SIZE
 HEIGHT, PADDING, CORNER = 0.36, 0.13, 0.07  # inches
 HANDLE_ROOM, VALUE_ROOM, SHORTEST_TRACK = 0.14, 0.85, 1.3  # inches
+BASELINE_DROP = 0.07  # inches from the middle of a control to the baseline of its words
 ACTIVE = 1  # the theme's series in which controls are drawn
 
 
@@ -36,7 +37,7 @@ class Slider(widgets.Slider):
         (self._fill,) = ax.plot([0, 0], [0, 0], color=theme.color(ACTIVE), **stroke)
         (self._knob,) = ax.plot([0], [0], "o", markersize=16, color=theme.color(ACTIVE), clip_on=False)
         self._knob.set(markeredgecolor=theme.background, markeredgewidth=1.5)
-        place = {"x": 1 + HANDLE_ROOM * 1.2 / track, "y": 0, "va": "center_baseline"}
+        place = {"x": 1 + HANDLE_ROOM * 1.2 / track, "y": -BASELINE_DROP / (HEIGHT / 2)}
         self._value = ax.add_artist(text.make("", SIZE, theme.ink, bold=True, clip_on=False, **place))
         self.on_changed(lambda share: changed(self.stops[round(share * (len(self.stops) - 1))]))
 
@@ -76,7 +77,7 @@ class Choice(widgets.AxesWidget):
         self._back = _pill(ax, width, theme.faded("muted", 0.18))
         self._lit = _pill(ax, width, theme.color(ACTIVE))
         self._labels = [_label(ax, words, self.middle_of(name), theme.ink) for name, words in options.items()]
-        self.connect_event("button_press_event", self._press)
+        ax.figure.canvas.mpl_connect("button_press_event", self._press)
 
     def middle_of(self, name: str) -> float:
         index = self.names.index(name)
@@ -134,4 +135,6 @@ def _pill(ax: Any, width: float, color: str) -> FancyBboxPatch:
 
 
 def _label(ax: Any, words: str, x: float, color: str) -> Any:
-    return ax.add_artist(text.make(words, SIZE, color, x=x, y=HEIGHT / 2 - 0.07, ha="center", clip_on=False))
+    return ax.add_artist(
+        text.make(words, SIZE, color, x=x, y=HEIGHT / 2 - BASELINE_DROP, ha="center", clip_on=False)
+    )
