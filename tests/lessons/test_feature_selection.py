@@ -35,6 +35,12 @@ def test_the_headline_says_when_features_tie():
     assert "together" in lesson.slide.headline
 
 
+def test_the_targets_units_do_not_change_the_claim():
+    data = iso.datasets.diabetes()
+    lesson = iso.lessons.build("feature-selection", iso.Dataset(data.X, data.y * 1e-12))
+    assert lesson.slide.headline == built.lesson("feature-selection").slide.headline
+
+
 def test_one_feature_is_refused():
     with pytest.raises(ValueError, match="2 or more"):
         iso.lessons.build("feature-selection", iso.datasets.diabetes("BMI"))

@@ -42,7 +42,7 @@ def test_the_winner_is_refitted_on_all_training_rows_and_scored_with_students_in
 
 
 def test_altering_the_test_rows_changes_no_choice():
-    data = iso.datasets.linear(np.linspace(0, 1, 12), rows=80)
+    data = iso.datasets.linear(np.linspace(0, 1, 15), rows=80)
     before = iso.lessons.build("model-selection", data)
     is_test = np.isin(data.y, before.evidence["test"].y)
     X, y = data.X.copy(), data.y.copy()

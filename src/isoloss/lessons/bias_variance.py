@@ -40,7 +40,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         mean = features(x) @ optima[:, moment].mean(axis=0)
         return [
             draw.Segments(lines, color=1, alpha=0.45, label="one fit"),
-            draw.Line(x, mean, color=2, width=4, label="mean fit"),
+            draw.Line(x, mean, color=2, width=4.5, dash="solid", label="mean fit"),
         ]
 
     def cloud(moment: int) -> list[draw.Layer]:
@@ -65,7 +65,14 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     middle = draw.Panel(
         [
             draw.InView(bowl),
-            draw.Dots(*weakest.T, size=6, alpha=0.45, label=f"optima at λ = {draw.number(STRENGTHS[0])}"),
+            draw.Dots(
+                *weakest.T,
+                size=5,
+                marker="D",
+                hollow=True,
+                alpha=0.5,
+                label=f"at λ = {draw.number(STRENGTHS[0])}",
+            ),
             draw.Changing(cloud),
             draw.Point(TRUTH, kind="star", label="true weights"),
         ],
@@ -79,7 +86,6 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     right = draw.Panel(
         [
             draw.Rule(y=NOISE**2, dash="dotted", width=2.5),
-            draw.Point((STRENGTHS[5], NOISE**2), "noise", kind="note", color="muted"),
             draw.Line(STRENGTHS, variance, color=1),
             draw.Point((STRENGTHS[6], variance[6]), "variance", kind="note", color=1),
             draw.Line(STRENGTHS, bias, color=2),
@@ -92,6 +98,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         title="Error on new rows",
         xlabel="strength λ",
         xscale="log",
+        yticks={share * NOISE**2: f"{share * NOISE**2:g}" for share in (0, 0.5, 1.5)} | {NOISE**2: "noise"},
     )
     headline = "A penalty trades variance for bias; error is least in between"
     if best in (0, len(STRENGTHS) - 1):
@@ -101,7 +108,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         headline=headline,
         caption=f"J = mean squared loss + λ Σw², no intercept; {SETS:,} training sets of {ROWS} rows, with "
         f"y = {TRUTH[0]:g}x + {TRUTH[1]:g}x³ + noise of deviation {NOISE:g}; not standardised; seed {seed}. "
-        "Contours show a fit's error on new rows; its mean is bias² + variance + noise.",
+        "Contours: error on new rows (far optima are cut off). Total = bias² + variance + noise.",
         alt="Curves fitted to many training sets scatter round the true one, and their weights make a cloud. "
         f"As λ grows the cloud tightens and drifts from the truth towards zero. {headline}.",
         clock=draw.Clock(

@@ -70,7 +70,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     wide = np.geomspace(matching[-1], 2 * matching[0], 200)
     explained = 1 - losses / data.y.var()
     headline = f"The lasso admits features in turn; ridge keeps all {count}"
-    if np.isclose(entries[-1], entries[0]):
+    if np.isclose(entries[-1] / entries[0], 1):
         headline = "The lasso admits these features together, as ridge does"
     elif kept["Ridge"].min() < count:
         headline = f"The lasso admits features in turn; ridge keeps {kept['Ridge'].min()} of {count}"

@@ -5,7 +5,7 @@ import numpy as np
 import isoloss as iso
 from isoloss import draw
 
-FOLDS, MOST_FEATURES, FEWEST_ROWS, MOST_ROWS = 5, 10, 40, 2000
+FOLDS, MOST_FEATURES, FEWEST_ROWS, MOST_ROWS = 5, 12, 40, 2000
 STRENGTHS = np.geomspace(1e-5, 1e2, 36)
 DEGREES = {"linear": 1, "quadratic": 2}
 CANDIDATES, SHUFFLES = 200, 60
@@ -15,10 +15,12 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     data = iso.datasets.sample(data or iso.datasets.diabetes(), MOST_ROWS, seed=seed)
     if len(data.y) < FEWEST_ROWS or not np.ptp(data.y):
         raise ValueError(f"expected {FEWEST_ROWS} or more rows whose target varies, got {data!r}")
-    train, _, test = iso.selection.split(data, validation=0, test=0.2, seed=seed)
+    # Features screened on the folds' own rows would flatter the folds, so a wide table spares rows for that.
+    is_wide = len(data.feature_names) > MOST_FEATURES
+    train, spare, test = iso.selection.split(data, validation=0.2 * is_wide, test=0.2, seed=seed)
     assert test is not None
-    train = iso.datasets.strongest(train, min(MOST_FEATURES, len(data.feature_names)))
-    test = test.select(train.feature_names)
+    names = (iso.datasets.strongest(spare, MOST_FEATURES) if spare else data).feature_names
+    train, test = train.select(names), test.select(names)
 
     # Every choice is made here, without the test rows.
     folds = iso.selection.folds(train, FOLDS, seed=seed)
@@ -45,7 +47,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     ylim = (low - 0.1 * (high - low), high + 0.13 * (high - low))
     choosing = draw.Panel(
         [
-            draw.Rule(y=baseline, label="baseline: the mean"),
+            draw.Rule(y=baseline, dash="solid", label="baseline: the mean"),
             *(draw.Line(STRENGTHS, scores[name].mean, color=DEGREES[name], label=name) for name in scores),
             draw.Point((STRENGTHS[-1] if model == "baseline" else strength, promised), "chosen", kind="ring"),
         ],
@@ -57,7 +59,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     )
     testing = draw.Panel(
         [
-            draw.Rule(y=baseline),
+            draw.Rule(y=baseline, dash="solid"),
             draw.Line(
                 [0, 0], [score.low, score.high], color="accent", width=4, label=f"{score.level:.0%} interval"
             ),
@@ -71,7 +73,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     side = "higher" if promised < score.low else "lower" if promised > score.high else ""
     headline = f"Cross-validation picks {choice.partition(' at')[0]}; "
     headline += f"the test error is {side}" if side else "the test rows agree"
-    columns = f", strongest {MOST_FEATURES} features" if len(data.feature_names) > MOST_FEATURES else ""
+    columns = f", {MOST_FEATURES} features screened on {len(spare.y)} other rows" if spare else ""
     fold = "fold" if data.groups is None else "grouped fold"
     errors = {"baseline": baseline} | {name: each.mean.min() for name, each in scores.items()}
     slide = iso.Slide(

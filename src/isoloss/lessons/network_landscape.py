@@ -52,7 +52,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     headline = "Without decay the weights keep growing; with it they settle"
     if not free > SETTLED > abs(decayed):
         headline = f"Late in training the weights change by {free:+.0%}, or {decayed:+.0%} with decay"
-    shares = " and ".join(f"{run.shadow.variance_explained:.0%}" for run in runs.values())
+    shares = " and ".join(f"{run.shadow.variance_explained:.1%}" for run in runs.values())
     gaps = {name: np.abs(run.shadow.values - run.shadow.plane_values).max() for name, run in runs.items()}
     slide = iso.Slide(
         [*surfaces, list(curves)],
@@ -60,7 +60,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         headline=headline,
         caption=f"J = mean cross-entropy + λ Σw², λ = 0 or {DECAY}; {ROWS} digits, pixels scaled to 0–1; "
         f"{HIDDEN_UNITS} tanh units, {sum(leaf.size for leaf in start.values())} parameters; η = {RATE}; "
-        f"seed {seed}. Each path is projected on its own plane through its end ({shares} of the variance). "
+        f"seed {seed}. Each path is projected on its own plane ({shares} of its variance). "
         "Contours are geometric.",
         alt="Two contour maps, each with a training path projected on it. Beside them, the true objective "
         f"along each path and the one that the plane shows under it. {headline}.",
@@ -75,7 +75,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
 
 
 def train(problem: iso.Problem) -> Run:
-    path = iso.descend(problem, learning_rate=RATE, steps=STEPS, record_every=1)
+    path = iso.descend(problem, learning_rate=RATE, steps=STEPS, record_every=3)
     view = iso.Landscape(problem, plane=iso.Plane.principal(path), resolution=RESOLUTION)
     squares = sum(np.square(path.params[layer]).sum(axis=(1, 2)) for layer in ("first", "second"))
     return Run(path, view, view.slice.project(path), np.sqrt(squares))
@@ -95,7 +95,7 @@ def pictures(name: str, run: Run, color: int, reach: float) -> tuple[draw.Panel,
         title=lambda time: f"{name}: ‖w‖₂ = {np.interp(time, steps, run.norms):.1f}",
         xlabel="principal direction 1",
         ylabel="principal direction 2",
-        xlim=(-reach, 0.6 * reach),
+        xlim=(-reach, 0.6 * reach) if shadow.points[0, 0] < 0 else (-0.6 * reach, reach),
         ylim=(-0.8 * reach, 0.8 * reach),
         equal=True,
     )

@@ -261,6 +261,6 @@ def _caption(sweep: Sweep, with_penalized: bool) -> str:
         "the ball is a cross-section"
         * (sweep.reference.shows_ball and not sweep.reference.slice.is_complete),
     ]
-    levels = " Contours keep their heights above the minimum." if with_penalized else ""
+    levels = " Contours: fixed heights above the minimum." if with_penalized else ""
     parts.append(f"{sweep.symbol} from {number(sweep.first)} to {number(sweep.last)}")
     return f"{'; '.join(filter(None, parts))}.{levels}"
