@@ -20,7 +20,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     for name, rows, color in (("raw", raw, 2), ("standardised", raw.standardized(), 1)):
         problem = iso.linear_regression(rows, intercept=False)
         best, bowl = iso.solve(problem), iso.curvature(problem)
-        if not (best.unique and best.params.weights.any()):
+        if not (best.unique and best.params.weights.any() and np.ptp(data.y)):
             raise ValueError(f"expected two distinct features that help to predict the target, got {data!r}")
         # Each gets the best fixed rate that there is for its bowl.
         conditions[name], rates[name] = bowl.condition_number, 2 / bowl.eigenvalues.sum()

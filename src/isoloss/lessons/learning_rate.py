@@ -23,7 +23,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     problem = iso.linear_regression(data, intercept=False)
     best = iso.solve(problem)
     size = np.linalg.norm(best.params.weights)
-    if not (best.unique and size > 0):
+    if not (best.unique and size > 0 and np.ptp(data.y)):
         raise ValueError(f"expected two distinct features that help to predict the target, got {data!r}")
     bowl = iso.curvature(problem, best.params)
     limit = bowl.largest_stable_rate
