@@ -6,6 +6,7 @@ from .compute import kernels as kernels
 from .compute import selection as selection
 from .compute.derivatives import curvature as curvature
 from .compute.derivatives import gradient_field as gradient_field
+from .compute.descent import batch_rows as batch_rows
 from .compute.descent import default_rate as default_rate
 from .compute.descent import descend as descend
 from .compute.descent import descend_many as descend_many

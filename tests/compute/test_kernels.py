@@ -74,5 +74,5 @@ def test_kernels_lower_for_accelerators_in_float32():
 
 
 def test_the_tuning_example_improves_and_checks_itself():
-    first, last = runpy.run_path(str(ROOT / "scripts" / "tune_by_gradient.py"))["main"]()
+    first, last = runpy.run_path(str(ROOT / "scripts" / "examples" / "tune_by_gradient.py"))["main"]()
     assert last < 0.9 * first

@@ -10,7 +10,7 @@ from isoloss.objective.pytrees import PyTree
 
 
 def device_has_float64() -> bool:
-    device = jax.config.jax_default_device or jax.default_backend()
+    device = jax.config.values["jax_default_device"] or jax.default_backend()
     return getattr(device, "platform", device) != "tpu"
 
 

@@ -67,7 +67,8 @@ class Problem:
         self.penalty: Any = penalty
         self.constraint = constraint
         self.params = trainable(params)
-        leaves, self._structure = jax.tree.flatten(params)
+        self._structure: Any = jax.tree.structure(params)
+        leaves = jax.tree.leaves(params)
         self._fixed_leaves = tuple(None if is_numeric(leaf) else Opaque(leaf) for leaf in leaves)
         self._mask = _penalized_leaves(params, penalized)
         self._set_data(data)
@@ -105,12 +106,12 @@ class Problem:
             leaf = jnp.asarray(leaves[index])
             leaves[index] = flat[offset : offset + leaf.size].reshape(leaf.shape).astype(leaf.dtype)
             offset += leaf.size
-        return structure.unflatten(leaves)
+        return jax.tree.unflatten(structure, leaves)
 
     @property
     def penalized(self) -> PyTree:
         """A bool for each leaf of `params`, fit to be an optax mask."""
-        return jax.tree.structure(self.params).unflatten(self._mask)
+        return jax.tree.unflatten(jax.tree.structure(self.params), self._mask)
 
     @property
     def rows(self) -> int | None:
@@ -130,6 +131,7 @@ class Problem:
 
     def like_params(self, tree: PyTree, name: str) -> PyTree:
         """`tree` with the structure and dtypes of `params`, or an error that says how it differs."""
+        structure: Any
         own, structure = jax.tree.flatten(self.params)
         is_sequence_for_array = jax.tree_util.treedef_is_leaf(structure) and isinstance(tree, list | tuple)
         if is_sequence_for_array:
@@ -288,6 +290,7 @@ def _penalized_leaves(params: PyTree, penalized: PyTree) -> tuple[bool, ...]:
             raise TypeError(f"penalized must hold True or False for each leaf, got {flag!r}")
         return [bool(flag) for _ in leaves]
 
+    structure: Any
     flags, structure = jax.tree.flatten(mask, is_leaf=lambda node: node is None)
     try:
         subtrees = structure.flatten_up_to(params)

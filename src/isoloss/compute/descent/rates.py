@@ -25,8 +25,9 @@ _STEEP_PROGRESS = 0.5
 _SAFE = 1.5
 # Single rows hover above the minimum by this share of J's whole fall, and larger batches by less.
 _JITTER = 0.012
-# An epoch of small batches makes at least this many times the progress of one full-batch step.
-_LEAD = 2.5
+# An epoch of small batches makes at least this many times the progress of one full-batch step: more for
+# smaller ones, since at one ratio all batch sizes would trace the same path through the same shuffle.
+_LEAD, _LEAD_GROWTH, _MOST_LEAD = 1.4, 0.25, 8.0
 # It is cut as far as this where a short last batch would otherwise throw the path about.
 _LEAST_LEAD = 1.3
 # Momentum 0.9 multiplies a steady step, and noise, by ten; without noise it can afford a little more.
@@ -104,7 +105,7 @@ def _for_batches(full: float, scales: Scales, batching: Batching) -> float:
     # At a rate η, batches of b rows hover η·noise/4b above the minimum.
     allowed = _JITTER * scales.drop / scales.noise if scales.noise else math.inf
     level = full / batching.per_epoch
-    rate = max(4 * allowed * size**0.8, _LEAD * level)
+    rate = max(4 * allowed * size**0.8, min(_LEAD * batching.per_epoch**_LEAD_GROWTH, _MOST_LEAD) * level)
     if last < size:
         # One step on b rows throws J up by about η²·curvature·noise/2b.
         rate = max(min(rate, math.sqrt(4 * allowed * last / scales.steepest)), _LEAST_LEAD * level)
