@@ -29,13 +29,14 @@ ADDRESS = "127.0.0.1"
 MOUSE_MESSAGES = ("button_press", "motion_notify", "button_release")
 LONGEST_MESSAGE = 4096  # bytes; a mouse event takes about a hundred
 GATHERING_SECONDS = 0.001  # before a frame, in which input that is already waiting is read
+MOST_UNSHOWN = 2  # frames on their way to a tab: one is drawn while the other is being shown
 BAND = 64  # rows of pixels that share one changed box
 FILES = {"": ("page.html", "text/html"), "page.js": ("page.js", "text/javascript")}
 POLICY = "default-src 'self'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 class _Canvas(FigureCanvasWebAggCore):
-    """A frame is drawn only for tabs that have shown the last, so input never queues up behind frames."""
+    """A frame is drawn only for tabs that are keeping up, so input never queues up behind frames."""
 
     def __init__(self, explorer: "Explorer") -> None:
         super().__init__(explorer.figure)
@@ -58,7 +59,7 @@ class _Canvas(FigureCanvasWebAggCore):
 
     def _send_frames(self) -> None:
         self._is_due = False
-        if ready := [tab for tab in self.tabs if tab.is_behind and not tab.is_busy]:
+        if ready := [tab for tab in self.tabs if tab.is_behind and tab.unshown < MOST_UNSHOWN]:
             self.draw()
             board: Any = self.explorer.board
             words = {
@@ -88,7 +89,7 @@ class _Page(_Local):
 
 
 class _Socket(_Local, websocket.WebSocketHandler):
-    is_behind = is_busy = False
+    is_behind, unshown = False, 0
 
     def open(self, *args: str, **kwargs: str) -> None:
         self.canvas: _Canvas = self.settings["canvas"]
@@ -103,7 +104,7 @@ class _Socket(_Local, websocket.WebSocketHandler):
         try:
             event = json.loads(message)
             if checks.one_of("type", event["type"], ("ack", "resize", *MOUSE_MESSAGES)) == "ack":
-                self.is_busy = False
+                self.unshown -= 1
                 self.canvas.schedule()
                 return
             if event["type"] == "resize":
@@ -130,7 +131,7 @@ class _Socket(_Local, websocket.WebSocketHandler):
                 boxes.append([int(columns[0]), top, *part.shape[::-1]])
                 parts.append(part.tobytes())
         header = json.dumps({"size": cells.shape[::-1], "boxes": boxes, **words}).encode()
-        self._sent, self.is_behind, self.is_busy = cells.copy(), False, True
+        self._sent, self.is_behind, self.unshown = cells.copy(), False, self.unshown + 1
         with suppress(websocket.WebSocketClosedError):
             sending = self.write_message(b"".join([len(header).to_bytes(4), header, *parts]), binary=True)
             sending.add_done_callback(
