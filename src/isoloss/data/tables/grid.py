@@ -34,6 +34,10 @@ def read_grid(source: Source, layout: Layout) -> Grid:
         check_size(breaks, layout.width)
     has_quotes = content.find(b'"', start, end) >= 0
     irregular: list[Any] = []
+    # A copy that Arrow owns: its threads may let go of this while Python exits, and would then abort the
+    # process if they needed the interpreter to do so.
+    rows = pa.allocate_buffer(end - start)
+    memoryview(rows).cast("B")[:] = memoryview(content)[start:end]
 
     def skip_if_empty(row: Any) -> str:
         irregular.append(row)
@@ -43,7 +47,7 @@ def read_grid(source: Source, layout: Layout) -> Grid:
         names = [str(index) for index in range(layout.width)]
         block = min(max(_BLOCK_BYTES, 200 * len(layout.first.text)), 2**30)
         return pyarrow.csv.read_csv(
-            pa.py_buffer(content).slice(start, end - start),
+            rows,
             # Only a single thread knows the number of an irregular row.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=handler is None, block_size=block),
             pyarrow.csv.ParseOptions(
