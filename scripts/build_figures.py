@@ -7,7 +7,6 @@ from PIL import Image
 
 import isoloss as iso
 from isoloss.results.atomic import replacing
-from isoloss.views.demo import demo
 
 FIGURES = Path(__file__).resolve().parents[1] / "figures"
 FILMS = ("batch-sizes", "penalty-and-constraint", "minibatch-surface")
@@ -34,7 +33,7 @@ def save_small_png(slide, path):
 
 
 def main():
-    demo().save(FIGURES / "demo.gif")
+    iso.lessons.build("diamond-and-circle").film.save(FIGURES / "demo.gif")
     sections = [INTRODUCTION]
     for name in iso.lessons.NAMES:
         print(name)

@@ -54,9 +54,7 @@ def demo(look: LookOptions, file: Annotated[Path, output("a still or a film")] =
 
     _check_output(file, STILLS + FILMS)
     keep_compiled_code()
-    from isoloss.views.demo import demo
-
-    film = demo(**look.keywords())
+    film = iso.Film(iso.lessons.build("diamond-and-circle", **look.keywords()).slide)
     notice(film.slide.caption)
     _save(film, file)
 

@@ -11,12 +11,11 @@ from isoloss.draw.theme import resolve_theme
 from isoloss.objective.linear import linear_regression
 from isoloss.objective.penalties import L1
 from isoloss.objective.problem import Problem
-from isoloss.views import demo
 from isoloss.views.defaults import default_strength
 from isoloss.views.explore import screens
 from isoloss.views.explore.experiment import Experiment
 from isoloss.views.explore.explorer import Explorer
-from isoloss.views.explore.script import Source
+from isoloss.views.explore.script import EXAMPLE_FEATURES, Source
 from isoloss.views.slide import Size, check_size
 
 WINDOW_SIZE, NOTEBOOK_SIZE = (1280, 720), (960, 600)
@@ -53,7 +52,7 @@ def explore(
         screens.notebook_backend()
     source = Source(table, is_demo=problem is None)
     if problem is None:
-        problem = linear_regression(datasets.diabetes(demo.FEATURES).standardized(), penalty=L1(1.0))
+        problem = linear_regression(datasets.diabetes(EXAMPLE_FEATURES).standardized(), penalty=L1(1.0))
         problem = problem.replace(penalty=L1(default_strength(problem)))
     experiment = Experiment(
         problem,

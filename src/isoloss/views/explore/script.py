@@ -14,20 +14,20 @@ from isoloss.objective import losses
 from isoloss.objective.constraints import L1Ball, L2Ball
 from isoloss.objective.penalties import L1, L2, ElasticNet, Lq
 from isoloss.results.solution import LinearParams
-from isoloss.views import demo
 from isoloss.views.explore.experiment import PATH_NAME, Experiment
 from isoloss.views.explore.knobs import Settings
 from isoloss.views.panels import contours
 
 MOST_DEGREE = 64  # of a polynomial that the script makes again; a higher one is stored as its features
 _BUILT_IN = (L1, L2, ElasticNet, Lq, L1Ball, L2Ball, losses.Huber)
+EXAMPLE_FEATURES = ("s5", "s4")  # correlated, and one much the stronger, which is when the corner wins
 
 
 class Source:
     """The call that gives the data, if it is known: `table` holds the keywords of `read_table`."""
 
     def __init__(self, table: Mapping[str, Any] | None, is_demo: bool) -> None:
-        self.call = f"iso.datasets.diabetes({demo.FEATURES!r})" if is_demo else None
+        self.call = f"iso.datasets.diabetes({EXAMPLE_FEATURES!r})" if is_demo else None
         if table is not None:
             if not isinstance(table, Mapping) or "path" not in table or not all(map(str.isidentifier, table)):
                 raise TypeError(f"table must be the keywords of read_table, with a path; got {table!r}")
