@@ -1,10 +1,17 @@
 """The `isoloss` command. It turns options into calls, and imports JAX only once it has work to do."""
 
+import atexit
+import gc
 import signal
 import sys
 
+COLLECT_AFTER = 50_000  # new objects; Python's own choice is 700 to 2,000
+
 
 def main(arguments: list[str] | None = None) -> None:
+    # Importing JAX and matplotlib makes a million objects and no garbage, and tearing them down is slow too.
+    gc.set_threshold(COLLECT_AFTER)
+    atexit.register(gc.freeze)
     from isoloss.cli.app import app
 
     # Exiting by an exception lets a half-written file be removed.

@@ -76,10 +76,26 @@ class Cell:
         if panel.left_room and panel.xticks is None:
             self.xticks = choose_ticks(self.wanted[0], panel.xscale, size[0] * (1 - share), horizontal=True)
         self.xlabel = text.fit(panel.xlabel, AXIS_SIZE, room[0], lines=2)
+        if self.xticks and self.yticks and not self.shares_y and self._corner_is_crowded(size):
+            self.yticks = {
+                place: "" if place == min(self.yticks) else label for place, label in self.yticks.items()
+            }
         if self.shares_y:
             self.yticks = dict.fromkeys(self.yticks, "")
         else:
             self.ylabel = text.fit(panel.ylabel, AXIS_SIZE, room[1] + 0.3, lines=2)
+
+    def _corner_is_crowded(self, size: np.ndarray) -> bool:
+        """Whether the first tick label of each axis would reach the other's."""
+
+        def offset(ticks: Ticks, limits: Limits, scale: str, length: float) -> float:
+            first, low, high = (np.log if scale == "log" else np.array)([min(ticks), *limits])
+            return (first - low) / (high - low) * length
+
+        across = offset(self.xticks, self.limits[0], self.panel.xscale, size[0])
+        up = offset(self.yticks, self.limits[1], self.panel.yscale, size[1])
+        reach = text.width(self.xticks[min(self.xticks)], TICK_SIZE) / 2 - across
+        return reach > TICK_ROOM and text.height("0", TICK_SIZE) / 2 - up > TICK_ROOM
 
     def tick_height(self) -> float:
         return TICK_ROOM + max((text.height(label, TICK_SIZE) for label in self.xticks.values()), default=0.0)
