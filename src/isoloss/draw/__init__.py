@@ -1,10 +1,11 @@
 """Arrays in, matplotlib artists out. Layers make a `Panel`, and panels make an `isoloss.Slide`."""
 
+from isoloss.draw.arrows import Arrows
 from isoloss.draw.boundary import Boundary
 from isoloss.draw.clock import Clock
 from isoloss.draw.density import Density
 from isoloss.draw.fields import Cells, Contours, Level, Relief
-from isoloss.draw.marks import Arrows, Band, Bars, Dots, Line, Point, Region, Rule, Segments
+from isoloss.draw.marks import Band, Bars, Dots, Line, Point, Region, Rule, Segments
 from isoloss.draw.motion import Changing, InView, Trail
 from isoloss.draw.panel import Panel
 from isoloss.draw.stage import Layer

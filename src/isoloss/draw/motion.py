@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
+from isoloss.draw.arrows import Arrows
 from isoloss.draw.callouts import appearing, place_callouts
-from isoloss.draw.marks import Arrows
 from isoloss.draw.stage import Box, Callout, Depth, Layer, Stage
 from isoloss.draw.theme import Color
 from isoloss.draw.ticks import Limits

@@ -88,6 +88,14 @@ class Landscape:
         return self.problem.penalty is not None or self.problem.constraint is not None
 
     @property
+    def is_slack(self) -> bool:
+        """Whether the penalty or the ball moves the optimum by less than can be seen."""
+        optimum, free = self.optimum, self.free_optimum
+        if not (optimum.converged and free.converged):
+            return False
+        return bool(np.all(np.abs(optimum.params - free.params) <= 1e-9 * np.ptp(self.window, axis=1)))
+
+    @property
     def is_bundle(self) -> bool:
         return len(self.tracks) > MOST_NAMED_PATHS
 

@@ -19,7 +19,7 @@ from isoloss.objective.penalties import L1, Penalty, as_norm_mix
 from isoloss.results.surface import Surface
 from isoloss.views import wording
 from isoloss.views.landscape import Landscape
-from isoloss.views.panels import contours
+from isoloss.views.panels import contours, overlays
 from isoloss.views.panels.strengths import coefficients
 from isoloss.views.slide import Size, Slide
 
@@ -176,8 +176,8 @@ def sweep_slide(
 
 def _surface_panel(sweep: Sweep, name: str) -> Panel:
     reference = sweep.reference
-    with_ball = contours.has_ball(reference, "ball" if name == "surface" else name)
-    bare = contours.shows_bare_loss(reference, with_ball)
+    with_ball = overlays.has_ball(reference, "ball" if name == "surface" else name)
+    bare = overlays.shows_bare_loss(reference, with_ball)
     is_fixed = with_ball and reference.slice.is_complete
 
     def in_view(xlim: Limits, ylim: Limits) -> list[Layer | None]:
@@ -196,17 +196,17 @@ def _surface_panel(sweep: Sweep, name: str) -> Panel:
             landscape = sweep.at(value)
             return [
                 None if is_fixed else field(value),
-                *(contours.ball_layers(landscape, heights(value)[0], xlim, ylim) if with_ball else []),
-                *contours.optimum_layers(landscape, free=False),
-                *([] if reference.slice.is_complete else contours.free_optimum_layers(landscape, True)),
+                *(overlays.ball_layers(landscape, heights(value)[0], xlim, ylim) if with_ball else []),
+                *overlays.optimum_layers(landscape, free=False),
+                *([] if reference.slice.is_complete else overlays.free_optimum_layers(landscape, True)),
             ]
 
         still: list[Layer | None] = [
             field(sweep.first) if is_fixed else None,
-            *contours.zero_lines(reference),
+            *overlays.zero_lines(reference),
         ]
         if reference.slice.is_complete:
-            still += contours.free_optimum_layers(reference, as_legend=True)
+            still += overlays.free_optimum_layers(reference, as_legend=True)
             if None not in (indices := reference.slice.weight_indices):
                 route = sweep.weights[:, np.array(indices, int)]
                 still.append(

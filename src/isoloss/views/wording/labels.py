@@ -1,0 +1,97 @@
+"""Names for axes, points and panels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isoloss.draw import number
+from isoloss.draw.text import subscript
+from isoloss.objective import losses, penalties
+from isoloss.objective.constraints import Ball, L1Ball
+from isoloss.objective.linear import LinearProblem
+from isoloss.views.landscape import Landscape
+
+SHAPES = {"l1": "the diamond", "l2": "the circle"}
+_LONGEST_NAME = 28  # characters of a column's name in a headline
+
+
+def axis_labels(landscape: Landscape) -> tuple[str, str]:
+    section = landscape.slice
+    labels = [section.x_name, section.y_name]
+    if isinstance(landscape.problem, LinearProblem) and len(landscape.problem.feature_names) > 1:
+        for axis, index in enumerate(section.weight_indices):
+            labels[axis] = labels[axis] if index is None else f"w{subscript(index + 1)}: {labels[axis]}"
+    return labels[0], labels[1]
+
+
+def coordinates(landscape: Landscape, point: Sequence[float]) -> str:
+    def one(value: float, index: int | None, span: float) -> str:
+        if value == 0 and index is not None and landscape.is_regularized:
+            return "exactly 0"
+        is_rounding = abs(value) < 1e-7 * span and not landscape.is_regularized
+        return number(0.0 if is_rounding else value)
+
+    spans = np.ptp(landscape.window, axis=1)
+    return f"({', '.join(map(one, point, landscape.slice.weight_indices, spans))})"
+
+
+def free_optimum_name(landscape: Landscape) -> str:
+    problem = landscape.problem
+    if not landscape.slice.is_complete and not landscape.slice.refits_weights:
+        return "slice's free minimum" if landscape.is_regularized else "slice's minimum"
+    if not landscape.free_optimum.unique:
+        return "one of many minima"
+    if not isinstance(problem, LinearProblem):
+        return "local minimum of the loss" if landscape.is_regularized else "local minimum"
+    if problem.row_loss is losses.squared:
+        return "least squares"
+    if problem.row_loss is losses.logistic:
+        return "maximum likelihood"
+    return "free minimum" if landscape.is_regularized else "minimum"
+
+
+def regularizer_kind(landscape: Landscape) -> str:
+    """ "l1", "l2", "elastic", or "" for anything else."""
+    constraint, mix = landscape.problem.constraint, penalties.as_norm_mix(landscape.problem.penalty)
+    if constraint is not None:
+        return "" if not isinstance(constraint, Ball) else "l1" if isinstance(constraint, L1Ball) else "l2"
+    if mix is None or landscape.problem.penalty is None:
+        return ""
+    return {1.0: "l1", 0.0: "l2"}.get(mix.l1_ratio, "elastic")
+
+
+def regularizer_name(landscape: Landscape) -> str:
+    problem, kind = landscape.problem, regularizer_kind(landscape)
+    is_least_squares = isinstance(problem, LinearProblem) and problem.row_loss is losses.squared
+    names = {"l1": "Lasso", "l2": "Ridge"} if is_least_squares else {"l1": "L1", "l2": "L2"}
+    other = "Constraint" if problem.constraint is not None else "Penalty"
+    if isinstance(problem.penalty, penalties.Lq) and problem.constraint is None:
+        other = f"L{number(problem.penalty.q)}"
+    return (names | {"elastic": "Elastic net"}).get(kind, other)
+
+
+def surface_title(landscape: Landscape, with_ball: bool) -> str:
+    problem = landscape.problem
+    if not landscape.is_regularized:
+        return capitalized(problem.describe_loss())
+    name = regularizer_name(landscape)
+    if problem.constraint is not None:
+        return f"{name}: {problem.constraint}" if isinstance(problem.constraint, Ball) else name
+    if not with_ball:
+        return f"{name}: loss + {penalties.describe(problem.penalty)}"
+    if not isinstance(problem.penalty, penalties.Penalty):
+        return "The loss and the penalty's level set"
+    title = f"{name}: λ = {number(problem.penalty.strength)}"
+    kind = regularizer_kind(landscape)
+    if kind in SHAPES and landscape.optimum.converged and (ball := landscape.slice.ball(*landscape.window)):
+        title += f", ‖w‖{subscript(int(kind[1]))} {'=' if ball.is_point and not ball.radius else '≤'} {number(ball.radius)}"
+    return title
+
+
+def short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
+
+
+def capitalized(text: str) -> str:
+    is_code = "_" in text.partition(" ")[0]  # a function's name
+    return text if is_code else text[:1].upper() + text[1:]
