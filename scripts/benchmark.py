@@ -86,9 +86,8 @@ def main():
     import jax
 
     libraries = ", ".join(f"{name} {version(name)}" for name in ("jax", "numpy", "matplotlib"))
-    print(
-        f"{platform.system()}, {os.cpu_count()} cores, {jax.devices()[0].device_kind}; Python {platform.python_version()}, {libraries}\n"
-    )
+    machine = f"{platform.system()}, {os.cpu_count()} cores, {jax.devices()[0].device_kind}"
+    print(f"{machine}; Python {platform.python_version()}, {libraries}\n")
     with tempfile.TemporaryDirectory() as os.environ["ISOLOSS_CACHE"]:
         if rows := [name for name in CASES if name in (options.names or CASES)]:
             header = [

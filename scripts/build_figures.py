@@ -13,7 +13,7 @@ FILMS = ("batch-sizes", "penalty-and-constraint", "minibatch-surface")
 SIZE = (1280, 720)
 INTRODUCTION = """# Gallery
 
-`python scripts/build_figures.py` rebuilds this folder. For full-size slides, films and pages of every lesson, run
+`python scripts/build_figures.py` rebuilds this folder. For full-size slides, films and pages, run
 `isoloss lesson --all -o week5`; see [Lessons](../docs/lessons.md).
 
 ## `isoloss demo`

@@ -1,4 +1,4 @@
-"""Films. Every frame is distinct (nothing is held), and each side computes its surface and lays out its figure."""
+"""Films. No frame is held, and each side computes its surface and lays out its figure."""
 
 import isoloss as iso
 from benchmarks.harness import Race, case, scratch

@@ -31,9 +31,8 @@ def parsed(label):
     if not raised:
         return float(label)
     mantissa = label.removesuffix("10" + raised).removesuffix("×")
-    return float(
-        f"{mantissa if mantissa.strip('-') else mantissa + '1'}e{raised.translate(str.maketrans('⁰¹²³⁴⁵⁶⁷⁸⁹⁻', '0123456789-'))}"
-    )
+    exponent = raised.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-"))
+    return float(f"{mantissa if mantissa.strip('-') else mantissa + '1'}e{exponent}")
 
 
 def test_tick_labels_and_numbers_say_their_values_at_any_scale():

@@ -35,7 +35,7 @@ def use_device(device: str) -> None:
 
 
 def keep_compiled_code() -> None:
-    """Turn on JAX's disk cache. Only the command line changes JAX's settings, since the process is its own."""
+    """Turn on JAX's disk cache. Only the command changes JAX's settings, since the process is its own."""
     import jax
     import platformdirs
 
@@ -183,7 +183,5 @@ def _derived_strength(problem: Any, options: ProblemOptions) -> float:
         notice(f"Strength: λ = {strength:.6g}, by {options.folds}-fold cross-validation.")
     else:
         strength = default_strength(problem)
-        notice(
-            f"Strength: λ = {strength:g}, chosen for a clear picture (set it with --strength, or --strength cv)."
-        )
+        notice(f"Strength: λ = {strength:g}, chosen for a clear picture (see --strength and --strength cv).")
     return strength

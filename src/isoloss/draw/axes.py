@@ -137,7 +137,7 @@ def _zoom_to_fit(ax: Any, shape: tuple[float, ...], room: Bbox) -> None:
             shift = max(room.x0 - used.x0, 0) + min(room.x1 - used.x1, 0)
             ax.set_position(ax.get_position(original=True).translated(shift / ax.figure.bbox.width, 0))
             return
-        zoom *= max(1 - 1.9 * overflow / box.size.max() - 0.01, 0.6)
+        zoom *= max(1 - 1.9 * overflow / max(box.size) - 0.01, 0.6)
 
 
 def _box_on_screen(ax: Any) -> Bbox:

@@ -20,7 +20,7 @@ COST_OF_OVERLAP = 1000.0
 
 
 def place_callouts(stage: Stage, sharing: Sequence[Stage], earlier: Sequence[np.ndarray] = ()) -> None:
-    """Draw the stage's callouts, clear of all stages `sharing` its axes, and where they were `earlier` if that will do."""
+    """Draw the callouts clear of all stages `sharing` the axes, and where they were `earlier` if possible."""
     if not stage.callouts:
         return
     occupied = _occupancy(

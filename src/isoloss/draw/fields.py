@@ -53,7 +53,7 @@ class _Field(Layer):
 
 @dataclass
 class Contours(_Field):
-    """A quiet surface, darkest where it is lowest. With a `color`, lines alone, to lie over another surface."""
+    """A quiet surface, darkest where it is lowest. With a `color`, lines alone, to lie over another."""
 
     _: KW_ONLY
     levels: Any = None

@@ -10,7 +10,7 @@ STEEP, SHALLOW = 12.0, 2.0
 
 
 def choose_levels(grids: Sequence[np.ndarray]) -> np.ndarray:
-    """One rising set of levels for all `grids`, which spaces a bowl's rings evenly. None for a flat surface."""
+    """Rising levels for all `grids`, which space a bowl's rings evenly. A flat surface has none."""
     values = np.concatenate([np.ravel(grid[:: 1 + len(grid) // 100]) for grid in grids]).astype(float)
     values = values[np.isfinite(values)]
     if not values.size:

@@ -15,7 +15,7 @@ GAP = 0.25  # inches between a line's end and its name
 
 @dataclass
 class Tags(Layer):
-    """Names in the space left of `x`, spread so that none overlap. Those that do not fit are left out, last first."""
+    """Names left of `x`, spread so that none overlap. If they do not all fit, the last are left out."""
 
     x: float
     heights: Any

@@ -1,4 +1,4 @@
-"""A week on optimisation and regularisation. Each lesson is one file here, written as a user could write it."""
+"""A week on optimisation and regularisation. Each lesson is one file that a user could have written."""
 
 from isoloss.lessons._catalog import NAMES, build, source, summary, takes_data
 from isoloss.lessons._pack import pack

@@ -34,7 +34,7 @@ def pack(
     frames: int | None = None,
     workers: int | None = None,
 ) -> Pack:
-    """Save each lesson's files, then deck.pdf and index.html. One lesson's failure does not lose the others."""
+    """Save each lesson's files, then deck.pdf and index.html. A failure does not lose the other lessons."""
     import joblib
 
     tables = {name: data if takes_data(name) else None for name in names}

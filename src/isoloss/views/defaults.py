@@ -27,7 +27,7 @@ START_TURN = math.radians(110)  # from the optimum's direction, so that paths cr
 
 
 def default_strength(problem: LinearProblem) -> float:
-    """For L1, a λ that zeroes some weights but not all, if a moderate one does. For L2, one that halves them."""
+    """For L1, a λ that zeroes some weights but not all, if it can. For L2, one that halves them."""
     penalty: NormMix = problem.penalty
     largest = solvers.max_strength(problem.replace(penalty=L1(1.0)))
     if not largest > 0:

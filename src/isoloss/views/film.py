@@ -138,7 +138,8 @@ class Film:
             encoded = base64.b64encode(path.read_bytes()).decode()
         return (
             f'<video controls autoplay loop muted playsinline style="width: 960px; max-width: 100%" '
-            f'aria-label="{html.escape(self.slide.description())}" src="data:video/mp4;base64,{encoded}"></video>'
+            f'aria-label="{html.escape(self.slide.description())}" '
+            f'src="data:video/mp4;base64,{encoded}"></video>'
         )
 
     def __repr__(self) -> str:

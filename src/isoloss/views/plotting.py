@@ -49,7 +49,8 @@ def plot(
 
     `paths` is a `Trajectory`, a dict of them by name, or many runs. A list of problems, with a list of
     paths to match, gives panels side by side. `panels` chooses from "surface", "penalized", "3d", "data"
-    and "loss", and for many runs "basins" and "rates". `title` and `caption` replace the ones derived from the results.
+    and "loss", and for many runs "basins" and "rates". `title` and `caption`
+    replace the ones derived from the results.
     """
     resolve_theme(theme)
     check_size(size)

@@ -61,7 +61,7 @@ class Track:
 
     @cached_property
     def projection(self) -> Projection | None:
-        """Those records beside the surface under them, or None if the path lies on it as far as can be seen."""
+        """Those records beside the surface under them, or None if no eye could tell them apart."""
         if self.path.diverged or not self.section.hidden_note:
             return None
         seen = self.section.project(_records(self.path, self.curve_records))
@@ -104,7 +104,7 @@ class Track:
 
 
 def epoch_marks(path: Trajectory) -> np.ndarray:
-    """The indices of the first and last records, of each whole epoch, and of a few on the way to the first."""
+    """The indices of the ends, of each whole epoch, and of a few records on the way to the first."""
     last = path.epochs[-1]
     is_handy = 5 <= last <= 5 * EPOCH_MARKS
     marks = np.arange(int(last) + 1) if is_handy else np.linspace(0, last, EPOCH_MARKS + 1)

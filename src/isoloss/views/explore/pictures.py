@@ -17,7 +17,7 @@ from isoloss.views import wording
 from isoloss.views.explore.experiment import Experiment
 from isoloss.views.explore.knobs import Settings
 from isoloss.views.landscape import Landscape
-from isoloss.views.panels import contours, curves, fits
+from isoloss.views.panels import contours, curves, fits, overlays
 
 CURVE_DECADES = 6  # of J above its minimum, below the highest start
 KEPT_FIELDS = 4
@@ -46,7 +46,7 @@ class Pictures:
         return wording.headline([self.landscape])
 
     def surface_title(self) -> str:
-        return wording.surface_title(self.landscape, contours.has_ball(self.landscape, self.current().view))
+        return wording.surface_title(self.landscape, overlays.has_ball(self.landscape, self.current().view))
 
     def curve_title(self) -> str:
         return "Objective J" if self._floor() is None else EXCESS_TITLE
@@ -69,7 +69,7 @@ class Pictures:
 
         def in_view(xlim: Limits, ylim: Limits) -> list[Layer | None]:
             return [
-                *contours.zero_lines(self.reference),
+                *overlays.zero_lines(self.reference),
                 Changing(lambda _: self._surface_layers(xlim, ylim)),
                 _Legend(bool(experiment.regularizers.names)),
             ]
@@ -80,16 +80,16 @@ class Pictures:
     def _surface_layers(self, xlim: Limits, ylim: Limits) -> list[Layer | None]:
         settings, landscape, experiment = self.current(), self.landscape, self.experiment
         grid = experiment.grid(settings, xlim, ylim)
-        with_ball = contours.has_ball(landscape, settings.view)
-        is_bare = contours.shows_bare_loss(landscape, with_ball) or landscape.problem.penalty is None
+        with_ball = overlays.has_ball(landscape, settings.view)
+        is_bare = overlays.shows_bare_loss(landscape, with_ball) or landscape.problem.penalty is None
         is_fixed = not experiment.plane_follows and (is_bare or experiment.regularizers.role == "constraint")
         key = (xlim, ylim, None if is_fixed else (settings.penalty, settings.strength, is_bare))
         return [
             _Kept(Contours(grid.x, grid.y, grid.loss if is_bare else grid.values), key, self._fields),
-            *contours.path_layers(landscape, xlim, ylim, labels=False),
-            *(contours.ball_layers(landscape, grid, xlim, ylim) if with_ball else []),
-            *contours.optimum_layers(landscape, free=False),
-            *contours.free_optimum_layers(landscape, as_legend=True),
+            *overlays.path_layers(landscape, xlim, ylim, labels=False),
+            *(overlays.ball_layers(landscape, grid, xlim, ylim) if with_ball else []),
+            *overlays.optimum_layers(landscape, free=False),
+            *overlays.free_optimum_layers(landscape, as_legend=True),
         ]
 
     def _fit(self) -> Panel:
@@ -157,7 +157,7 @@ class _Legend(Layer):
         if self.may_have_ball:
             sample.draw([Point((0, 0), kind="ring", label="optimum")])
         sample.erase()
-        stage.legend.pop(contours.LOSS_LEVEL_LABEL, None)
+        stage.legend.pop(overlays.LOSS_LEVEL_LABEL, None)
         entries = sample.legend | stage.legend
         stage.legend.clear()
         stage.legend.update(entries)

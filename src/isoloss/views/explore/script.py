@@ -16,7 +16,7 @@ from isoloss.objective.penalties import L1, L2, ElasticNet, Lq
 from isoloss.results.solution import LinearParams
 from isoloss.views.explore.experiment import PATH_NAME, Experiment
 from isoloss.views.explore.knobs import Settings
-from isoloss.views.panels import contours
+from isoloss.views.panels import overlays
 
 MOST_DEGREE = 64  # of a polynomial that the script makes again; a higher one is stored as its features
 _BUILT_IN = (L1, L2, ElasticNet, Lq, L1Ball, L2Ball, losses.Huber)
@@ -161,7 +161,7 @@ def _preparation(data: Dataset) -> str | None:
 
 def plot_options(experiment: Experiment, settings: Settings) -> dict[str, Any]:
     landscape = experiment.outcome(settings)[0]
-    is_ball = settings.view == "ball" or contours.has_ball(landscape, settings.view)
+    is_ball = settings.view == "ball" or overlays.has_ball(landscape, settings.view)
     panels = ["surface" if is_ball else "penalized", *(["data"] if experiment.is_linear else []), "loss"]
     # The screen shows more than the window along one axis, and the start may have been put there.
     limits = [

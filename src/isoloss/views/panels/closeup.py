@@ -8,7 +8,7 @@ from isoloss.draw import Contours, InView, Layer, Panel
 from isoloss.draw.ticks import Limits
 from isoloss.views import wording
 from isoloss.views.landscape import Landscape
-from isoloss.views.panels.contours import zero_lines
+from isoloss.views.panels.overlays import zero_lines
 
 
 def closeup(landscape: Landscape, points: Any, *, margin: float = 0.15, levels: Any = None) -> Panel:

@@ -41,7 +41,7 @@ def surface(
 ) -> Panel:
     """The loss's contours with the ball of the matching radius or, with `view="penalized"`, J's own.
 
-    `gradients` adds arrows downhill; `curvature` adds the Hessian's axes and the local quadratic at the optimum.
+    `gradients` adds arrows downhill; `curvature` adds the Hessian's axes and the local quadratic.
     """
     return surfaces([landscape], [view], labels=labels, gradients=gradients, curvature=curvature)[0]
 

@@ -60,7 +60,8 @@ def curvature(landscape: Landscape, bare: bool, grid: Surface) -> list[Layer]:
         level = local.value + local.eigenvalues[-1] * reach**2 / 2
         name = f"quadratic: κ = {number(local.condition_number)}"
         if section.is_complete:  # descent also feels the curvature along a hidden intercept
-            name += f", stable for η < {number(whole_curvature(section.problem, section.params_at(point)).largest_stable_rate)}"
+            whole = whole_curvature(section.problem, section.params_at(point))
+            name += f", stable for η < {number(whole.largest_stable_rate)}"
         layers.append(Level(grid.x, grid.y, heights, level, color=5, width=2.2, dash="dashed", label=name))
     return layers
 

@@ -118,7 +118,8 @@ def _projection(landscape: Landscape) -> str:
         return ""
     farthest = max(away, key=lambda projection: projection.distance.max())
     index = int(np.argmax(np.abs(farthest.values - farthest.plane_values)))
-    gap = f"true J = {number(farthest.values[index], 4)} where it shows {number(farthest.plane_values[index], 4)}"
+    true, shown = (number(values[index], 4) for values in (farthest.values, farthest.plane_values))
+    gap = f"true J = {true} where it shows {shown}"
     if not farthest.leaves_plane:
         return f"Paths have their own intercept, so they lie above the surface: {gap}"
     return (

@@ -84,7 +84,7 @@ def surface_title(landscape: Landscape, with_ball: bool) -> str:
     title = f"{name}: λ = {number(problem.penalty.strength)}"
     kind = regularizer_kind(landscape)
     if kind in SHAPES and landscape.optimum.converged and (ball := landscape.slice.ball(*landscape.window)):
-        title += f", ‖w‖{subscript(int(kind[1]))} {'=' if ball.is_point and not ball.radius else '≤'} {number(ball.radius)}"
+        title += f", ‖w‖{subscript(int(kind[1]))} {'≤' if ball.radius else '='} {number(ball.radius)}"
     return title
 
 
