@@ -33,6 +33,8 @@ def test_table_t():
     assert linear_model.Ridge(alpha=4).fit(table_t().X, table_t().y).coef_ == pytest.approx([1.5, 0.25])
     assert conventions.from_sklearn("Lasso", alpha=1) == iso.L1(2)
     assert conventions.from_sklearn("LogisticRegression", rows=5) == iso.L2(0.1)
+    for keywords in ({"C": 0.5}, {"alpha": 2}):
+        assert conventions.from_sklearn("LogisticRegression", rows=5, **keywords) == iso.L2(0.2)
 
 
 @pytest.mark.parametrize(
@@ -119,6 +121,7 @@ def test_weight_decay_adds_the_penaltys_gradient():
         (lambda: conventions.to_sklearn(iso.L2(1), "Ridge"), "rows"),
         (lambda: conventions.to_sklearn(iso.L2(1), "Forest"), "one of Ridge"),
         (lambda: conventions.from_sklearn("SVC", rows=4, alpha=1), "takes C"),
+        (lambda: conventions.from_sklearn("LogisticRegression", rows=4, alpha=1, C=1), "got both"),
         (lambda: conventions.to_glmnet(iso.L2(1)), "target_deviation"),
         (lambda: conventions.to_weight_decay(0.1), "must be L1, L2"),
         (lambda: conventions.from_ng(-1, rows=4), "not negative"),

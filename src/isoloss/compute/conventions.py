@@ -4,6 +4,7 @@ Ours is J = mean loss + l1·Σ|w| + l2·Σw², with no halves. Every other one r
 """
 
 import math
+from importlib import metadata
 from typing import Any
 
 from isoloss import checks
@@ -17,10 +18,10 @@ _Factors = tuple[float, float]
 
 
 def to_sklearn(penalty: Any, estimator: str, *, rows: int | None = None) -> dict[str, float]:
-    """Keywords for scikit-learn's `estimator`, fitted to `rows` rows: `Ridge(**to_sklearn(...))`."""
+    """Keywords for the installed scikit-learn's `estimator`, on `rows` rows: `Ridge(**to_sklearn(...))`."""
     factors, fixed = _sklearn_factors(estimator, rows), _SKLEARN_RATIOS[estimator]
     strength, ratio = _outward(penalty, factors, estimator, only=fixed)
-    uses_inverse = estimator in ("LogisticRegression", "SVC")
+    uses_inverse = estimator == "SVC" or (estimator == "LogisticRegression" and _sklearn_version() < (1, 10))
     keywords = {"C": 1 / strength if strength else math.inf} if uses_inverse else {"alpha": strength}
     return keywords | ({"l1_ratio": ratio} if estimator == "ElasticNet" or (fixed is None and ratio) else {})
 
@@ -35,11 +36,13 @@ def from_sklearn(
 ) -> NormMix:
     """The penalty of scikit-learn's `estimator` with these keywords, whose defaults are its own."""
     factors, ratio = _sklearn_factors(estimator, rows), _SKLEARN_RATIOS[estimator]
-    uses_inverse = estimator in ("LogisticRegression", "SVC")
-    if (alpha if uses_inverse else C) is not None:
-        raise ValueError(f"{estimator} takes " + ("C, got alpha" if uses_inverse else "alpha, got C"))
+    is_logistic = estimator == "LogisticRegression"  # from scikit-learn 1.10 on, it takes alpha = 1/C
+    if is_logistic and alpha is not None and C is not None:
+        raise ValueError(f"{estimator} takes alpha or C, got both")
+    if not is_logistic and (alpha if estimator == "SVC" else C) is not None:
+        raise ValueError(f"{estimator} takes " + ("C, got alpha" if estimator == "SVC" else "alpha, got C"))
     if ratio is None:
-        ratio = (0.0 if uses_inverse else 0.5) if l1_ratio is None else l1_ratio
+        ratio = (0.0 if is_logistic else 0.5) if l1_ratio is None else l1_ratio
     elif l1_ratio is not None:
         raise ValueError(f"{estimator} takes no l1_ratio, got {l1_ratio!r}")
     if C is not None:
@@ -92,6 +95,10 @@ def to_ng(penalty: Any, *, rows: int, model: str = "linear") -> float:
 
 def from_ng(strength: float, *, rows: int, model: str = "linear") -> NormMix:
     return _inward(strength, 0.0, _textbook_factors(rows, model))
+
+
+def _sklearn_version() -> tuple[int, ...]:
+    return tuple(map(int, metadata.version("scikit-learn").split(".")[:2]))
 
 
 def _sklearn_factors(estimator: str, rows: Any) -> _Factors:

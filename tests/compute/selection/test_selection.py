@@ -46,25 +46,18 @@ def test_folds_share_out_a_rare_class():
     assert [numbered().y[held].sum() for _, held in selection.folds(numbered(), 10)] == [1] * 10
 
 
+def logistic_model(strength):
+    keywords = iso.conventions.to_sklearn(iso.L2(strength), "LogisticRegression", rows=48)
+    return linear_model.LogisticRegression(**keywords, tol=1e-10)
+
+
 @pytest.mark.parametrize(
     ("loss", "penalty", "model", "metric", "scoring"),
     [
         ("squared", iso.L1, lambda s: linear_model.Lasso(s / 2, tol=1e-12), "loss", "neg_mean_squared_error"),
         ("squared", iso.L2, lambda s: linear_model.Ridge(48 * s), "loss", "neg_mean_squared_error"),
-        (
-            "logistic",
-            iso.L2,
-            lambda s: linear_model.LogisticRegression(C=1 / (96 * s), tol=1e-10),
-            "loss",
-            "neg_log_loss",
-        ),
-        (
-            "logistic",
-            iso.L2,
-            lambda s: linear_model.LogisticRegression(C=1 / (96 * s), tol=1e-10),
-            "misclassification",
-            "accuracy",
-        ),
+        ("logistic", iso.L2, logistic_model, "loss", "neg_log_loss"),
+        ("logistic", iso.L2, logistic_model, "misclassification", "accuracy"),
     ],
 )
 def test_cross_validation_matches_a_pipeline(loss, penalty, model, metric, scoring):
