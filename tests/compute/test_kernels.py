@@ -35,7 +35,8 @@ def test_the_kernel_is_descend_in_the_callers_precision(is_double, tolerance):
     [("adam", None, PROBLEM.params), ("adagrad", iso.L2Ball(0.4), START)],
 )
 def test_gradients_match_finite_differences(optimizer, constraint, start):
-    arguments = (DATA.X, 1.5, 0.1, start)
+    # NumPy's scalars, as the nudged ones are, so that all calls share one compilation.
+    arguments = (DATA.X, np.float64(1.5), np.float64(0.1), start)
     random = np.random.default_rng(0)
     with jax.enable_x64(True):
         both = jax.jit(jax.value_and_grad(lambda given: final_value(*given, optimizer, constraint)))

@@ -1,4 +1,7 @@
-"""The pytest plugin. Every run of pytest imports it, so it imports nothing heavy until a fixture is used."""
+"""The pytest plugin. Every run of pytest imports it, so it imports nothing heavy until a fixture is used.
+
+PYTEST_DONT_REWRITE: it holds no assert statement, and pytest 8 would warn if it had been imported already.
+"""
 
 from collections.abc import Callable
 

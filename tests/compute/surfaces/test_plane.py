@@ -3,7 +3,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from flax import linen, nnx
+from flax import linen
 from jax.flatten_util import ravel_pytree
 from known import table_t
 from numpy.testing import assert_allclose, assert_array_equal
@@ -121,6 +121,8 @@ def test_a_flax_network_is_normalised_along_its_last_axis():
 
 
 def test_a_flax_nnx_network_can_be_sliced():
+    # NNX reads JAX's internals, and so cannot be imported until it has caught up with a new JAX.
+    nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)
     graph, state = nnx.split(nnx.Linear(2, 3, rngs=nnx.Rngs(0)))
     problem = iso.Problem(
         lambda state, batch: jnp.mean(nnx.merge(graph, state)(batch) ** 2), state, data=IMAGES
