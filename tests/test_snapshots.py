@@ -50,7 +50,8 @@ def by_formula(surface, formula):
 def test_every_built_in_has_a_baseline():
     assert LOSSES.keys() == iso.losses.BY_NAME.keys()
     classes = [kind for _, kind in inspect.getmembers(penalties, inspect.isclass)]
-    built_in = {kind for kind in classes if issubclass(kind, penalties.Penalty) and not kind.__subclasses__()}
+    built_in = {kind for kind in classes if issubclass(kind, penalties.Penalty)}
+    built_in -= {kind.__base__ for kind in classes}
     assert built_in == {type(penalty) for penalty, _ in PENALTIES.values()}
 
 

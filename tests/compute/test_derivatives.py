@@ -4,7 +4,8 @@ import pytest
 from known import correlated, table_t
 
 import isoloss as iso
-from isoloss.compute.derivatives import slice_curvature, top_eigenpairs
+from isoloss.compute.derivatives import slice_curvature
+from isoloss.compute.hessians import top_eigenpairs
 
 
 def test_curvature_of_ridge_on_table_t():
@@ -61,6 +62,8 @@ def test_derivatives_are_those_of_the_drawn_surface(hidden):
     view = iso.Slice(
         iso.logistic_regression(iso.Dataset(data.X + 1, data.y), penalty=iso.L2(0.05)), hidden=hidden
     )
+    if hidden == "refit":  # the window only sets a scale here, and would take thousands of refits to find
+        view.window = lambda points: ((-1, 2), (-1, 2))
     point, steps = np.array([0.5, 1.0]), 1e-3 * np.eye(2)
 
     def slopes(point):

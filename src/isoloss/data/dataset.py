@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +11,8 @@ from isoloss import checks
 from isoloss.data import arrays
 from isoloss.data.monomials import monomials
 from isoloss.data.names import counted, find_name, listing
+from isoloss.data.scaling import Scaling, is_constant
 from isoloss.results.solution import LinearParams
-
-# Values this close, relative to their size, differ only by rounding, as 0.3 does from 0.1 + 0.2.
-ROUNDING = 4 * np.finfo(np.float64).eps
-
-
-class _Scaling(NamedTuple):
-    """X = (original − center) / deviation. A constant column's deviation is infinite, which makes it 0."""
-
-    center: np.ndarray
-    deviation: np.ndarray
 
 
 class Dataset:
@@ -65,7 +56,7 @@ class Dataset:
         arrays.check_finite(self.y[:, None], [self.target_name])
         if self.class_names and not ((self.y == 0) | (self.y == 1)).all():
             raise ValueError(f"with class_names, y must be 0 and 1; got {listing(np.unique(self.y))}")
-        self._scaling: _Scaling | None = None
+        self._scaling: Scaling | None = None
         self._has_original_units = True
         self._expanded_from: tuple[Dataset, int] | None = None  # by `polynomial`, with its degree
         # Fixed by the whole data set, so that a fold that holds one class still knows its sign.
@@ -78,7 +69,7 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """What a user should be told about how the data was read and prepared."""
-        constant = [self.feature_names[index] for index in np.flatnonzero(_is_constant(self.original_X))]
+        constant = [self.feature_names[index] for index in np.flatnonzero(is_constant(self.original_X))]
         if not constant or len(self.y) == 1:
             return self._notes
         return (*self._notes, f"Constant, and so of no use to the fit: {listing(constant)}.")
@@ -99,7 +90,7 @@ class Dataset:
         if self._expanded_from:
             source, degree = self._expanded_from
             X = monomials(source.features_at(X), source.feature_names, degree)[0]
-        return X if self._scaling is None else (X - self._scaling.center) / self._scaling.deviation
+        return X if self._scaling is None else self._scaling.apply(X)
 
     def signs(self) -> np.ndarray:
         """The two classes as ±1; the later in sort order is +1."""
@@ -118,11 +109,7 @@ class Dataset:
 
     def standardized(self) -> "Dataset":
         """Features with mean 0 and population deviation 1. A constant column becomes exactly 0."""
-        # A power of two scales without rounding, and keeps the squares from overflowing or vanishing.
-        exponents = np.frexp(np.abs(self.original_X).max(axis=0))[1]
-        columns = np.ldexp(self.original_X.T, -exponents[:, None], order="C")
-        center, deviation = (np.ldexp(moment(columns, axis=1), exponents) for moment in (np.mean, np.std))
-        return self._scaled(_Scaling(center, np.where(_is_constant(columns.T), np.inf, deviation)))
+        return self._scaled(Scaling.of(self.original_X))
 
     def scaled_like(self, other: "Dataset") -> "Dataset":
         """These rows in the units of `other`: test rows, say, scaled as the training rows were."""
@@ -186,7 +173,7 @@ class Dataset:
             _expanded_from=None,
             X=self.X.take(chosen, axis=1),
             original_X=self.original_X.take(chosen, axis=1),
-            _scaling=self._scaling and _Scaling(*(part[chosen] for part in self._scaling)),
+            _scaling=self._scaling and Scaling(*(part[chosen] for part in self._scaling)),
         )
 
     def polynomial(self, degree: int) -> "Dataset":
@@ -219,18 +206,21 @@ class Dataset:
                 self._notes += (arrays.coding_note(name, classes),)
         return X
 
-    def _scaled(self, scaling: _Scaling | None) -> "Dataset":
-        X = self.original_X
-        if scaling is not None:
-            X = X - scaling.center
-            X /= scaling.deviation
-            X += 0.0  # no −0.0
-        return self._with(X=X, _scaling=scaling)
+    def _scaled(self, scaling: Scaling | None) -> "Dataset":
+        return self._with(
+            X=self.original_X if scaling is None else scaling.apply(self.original_X), _scaling=scaling
+        )
 
     def _with(self, **changes: Any) -> "Dataset":
         other = copy.copy(self)
         vars(other).update(changes)
         return other
+
+
+def require_dataset(value: Any) -> Dataset:
+    if not isinstance(value, Dataset):
+        raise TypeError(f"data must be a Dataset(X, y) or come from read_table, got {type(value).__name__}")
+    return value
 
 
 def _one_a_row(role: str, values: Any) -> np.ndarray:
@@ -262,8 +252,3 @@ def _pair(class_names: Sequence[str] | None) -> arrays.ClassNames | None:
 def _later_of_two(y: np.ndarray) -> float | None:
     low, high = y.min(), y.max()
     return float(high) if low < high and ((y == low) | (y == high)).all() else None
-
-
-def _is_constant(X: np.ndarray) -> np.ndarray:
-    low, high = X.min(axis=0), X.max(axis=0)
-    return high - ROUNDING * np.abs(high) <= low

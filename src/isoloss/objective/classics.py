@@ -11,7 +11,7 @@ import numpy as np
 
 from isoloss import checks
 from isoloss.data import datasets
-from isoloss.data.dataset import Dataset
+from isoloss.data.dataset import Dataset, require_dataset
 from isoloss.objective import losses
 from isoloss.objective.dropout import checked_share, dropped_out
 from isoloss.objective.problem import Batch, Problem
@@ -46,7 +46,7 @@ def ravine(condition_number: float = 25.0) -> Problem:
 
 def two_relus(data: Dataset | None = None) -> Problem:
     """The mean squared loss of y = ReLU(x + 1) + a·ReLU(x − k), by default on `two_relus_data()`."""
-    data = two_relus_data() if data is None else _require_dataset(data)
+    data = two_relus_data() if data is None else require_dataset(data)
     if data.X.shape[1] != 1:
         raise ValueError(f"two_relus needs data with one feature, got {data.X.shape[1]}")
     start = {"a": np.array(0.5), "k": np.array(-0.5)}
@@ -85,7 +85,7 @@ def mlp(
     penalised. `descend` drops the share `dropout` of hidden units; J and surfaces are those of the whole
     network. The logistic and hinge losses take any two labels.
     """
-    data = datasets.noisy_sine(60).standardized() if data is None else _require_dataset(data)
+    data = datasets.noisy_sine(60).standardized() if data is None else require_dataset(data)
     if not isinstance(hidden, Sequence):
         raise TypeError(f"hidden must be a list of layers' widths, such as (16, 16); got {hidden!r}")
     widths = [data.X.shape[1], *(checks.whole_number("a layer's width", width) for width in hidden), 1]
@@ -95,9 +95,8 @@ def mlp(
         for inputs, outputs in itertools.pairwise(widths)
     ]
     row_loss = losses.resolve(loss)
-    needs_classes = row_loss in (losses.logistic, losses.hinge)
     network = _NetworkLoss(box(row_loss), checked_share(dropout))
-    return (_Classifier if needs_classes else Problem)(
+    return (_Classifier if losses.needs_classes(row_loss) else Problem)(
         network,
         layers,
         data=data,
@@ -165,9 +164,3 @@ def _saddle(point: jax.Array) -> jax.Array:
 def _two_relus_loss(params: PyTree, batch: Batch) -> jax.Array:
     X, y = batch
     return jnp.mean(losses.squared(two_relus_predict(params, X[:, 0]), y))
-
-
-def _require_dataset(data: Any) -> Dataset:
-    if not isinstance(data, Dataset):
-        raise TypeError(f"data must be a Dataset(X, y) or come from read_table, got {type(data).__name__}")
-    return data

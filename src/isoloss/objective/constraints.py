@@ -1,10 +1,11 @@
 """Balls that the weights must stay inside."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
 from isoloss.objective.losses import magnitude
@@ -16,9 +17,18 @@ class Ball:
     """The weights whose norm is at most `radius`, which may be traced."""
 
     radius: Any
+    power: ClassVar[int]
 
     def __post_init__(self) -> None:
         check_field(self, "radius", least=0)
+
+    def room(self, held: np.ndarray) -> np.ndarray:
+        """What the weights `held[..., k]` leave of radius**power; negative if they lie outside."""
+        return self.radius**self.power - np.sum(np.abs(held) ** self.power, axis=-1)
+
+    def radius_left(self, held: np.ndarray) -> np.ndarray:
+        """The radius of the ball that they leave for the other weights."""
+        return np.maximum(self.room(held), 0) ** (1 / self.power)
 
     def norm(self, weights: ArrayLike) -> jax.Array:
         raise NotImplementedError
@@ -32,6 +42,8 @@ class Ball:
 @dataclass(frozen=True)
 class L1Ball(Ball):
     """‖w‖₁ ≤ t: the diamond."""
+
+    power = 1
 
     def norm(self, weights: ArrayLike) -> jax.Array:
         return jnp.sum(magnitude(jnp.asarray(weights)))
@@ -55,6 +67,8 @@ class L1Ball(Ball):
 class L2Ball(Ball):
     """‖w‖₂ ≤ t: the circle."""
 
+    power = 2
+
     def norm(self, weights: ArrayLike) -> jax.Array:
         return jnp.sqrt(jnp.sum(jnp.square(jnp.asarray(weights))))
 
@@ -70,5 +84,10 @@ class L2Ball(Ball):
         return f"‖w‖₂ ≤ {self.radius:.3g}"
 
 
+def is_builtin(constraint: Any) -> bool:
+    """Whether its shape is known, as that of none is. A subclass may have changed it."""
+    return constraint is None or type(constraint) in (L1Ball, L2Ball)
+
+
 def describe(constraint: Any) -> str:
-    return str(constraint) if isinstance(constraint, Ball) else f"w in {type(constraint).__name__}"
+    return str(constraint) if is_builtin(constraint) else f"w in {type(constraint).__name__}"

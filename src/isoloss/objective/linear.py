@@ -8,13 +8,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from isoloss.data.dataset import Dataset
-from isoloss.objective import losses
-from isoloss.objective.constraints import L1Ball, L2Ball
+from isoloss.data.dataset import Dataset, require_dataset
+from isoloss.objective import constraints, losses, penalties
 from isoloss.objective.losses import RowLoss
-from isoloss.objective.penalties import L1, L2, ElasticNet, Lq
 from isoloss.objective.problem import Batch, Problem
-from isoloss.objective.pytrees import PyTree, box, traced_fields, unbox
+from isoloss.objective.pytrees import PyTree, box, is_traced, traced_fields, unbox
 from isoloss.results.solution import LinearParams
 
 
@@ -47,14 +45,10 @@ class LinearProblem(Problem):
     def __init__(
         self, data: Dataset, loss: str | RowLoss, *, intercept: bool, is_classifier: bool, **regularizers: Any
     ) -> None:
-        if not isinstance(data, Dataset):
-            raise TypeError(
-                f"data must be a Dataset(X, y) or come from read_table, got {type(data).__name__}"
-            )
         self.is_classifier = is_classifier
         super().__init__(
             _MeanRowLoss(box(losses.resolve(loss)), bool(intercept)),
-            LinearParams(np.zeros(data.X.shape[1]), np.zeros(())),
+            LinearParams(np.zeros(require_dataset(data).X.shape[1]), np.zeros(())),
             data=data,
             penalized=LinearParams(weights=True, intercept=False),
             **regularizers,
@@ -86,14 +80,25 @@ class LinearProblem(Problem):
 
     def _set_data(self, data: Dataset | PyTree) -> None:
         super()._set_data(data if isinstance(data, Dataset) else Batch(*data))
-        features = self.data.X.shape[1]
+        X, y = self.data
+        if X.ndim != 2 or y.ndim != 1:
+            raise ValueError(f"expected X shaped (rows, features) and y (rows,), got {X.shape} and {y.shape}")
+        if self.dataset is None:
+            X, y = (part if is_traced(part) else part.astype(float, copy=False) for part in (X, y))
+            has_labels = self.is_classifier and not is_traced(y) and (np.abs(y) != 1).any()
+            self.data = Batch(X, as_signs(y) if has_labels else y)
+        features = X.shape[1]
         if features != self.params.weights.size:
             self.params = LinearParams(np.zeros(features), np.zeros(()))
 
     def _has_users_code(self) -> bool:
-        built_in = (type(None), L1, L2, ElasticNet, Lq, L1Ball, L2Ball)
-        regularizers_are_ours = type(self.penalty) in built_in and type(self.constraint) in built_in
+        regularizers_are_ours = penalties.is_builtin(self.penalty) and constraints.is_builtin(self.constraint)
         return not (losses.is_builtin(self.row_loss) and regularizers_are_ours)
+
+
+def as_signs(labels: np.ndarray) -> np.ndarray:
+    """Two labels, in an array of any shape, as ±1."""
+    return Dataset(np.zeros(labels.size), labels.ravel()).signs().reshape(labels.shape)
 
 
 def linear_regression(
@@ -105,8 +110,7 @@ def linear_regression(
     intercept: bool = True,
 ) -> LinearProblem:
     """J = mean loss(X·w + b, y) + penalty(w). The intercept b is never penalised."""
-    # These two mean nothing unless the targets are ±1.
-    needs_classes = losses.resolve(loss) in (losses.logistic, losses.hinge)
+    needs_classes = losses.needs_classes(losses.resolve(loss))
     return LinearProblem(
         data, loss, intercept=intercept, is_classifier=needs_classes, penalty=penalty, constraint=constraint
     )

@@ -77,8 +77,13 @@ def is_builtin(loss: RowLoss) -> bool:
     return type(loss) is Huber or any(loss is known for known in BY_NAME.values())
 
 
+def needs_classes(loss: RowLoss) -> bool:
+    """Whether it means nothing unless the targets are ±1."""
+    return loss is logistic or loss is hinge
+
+
 def describe(loss: RowLoss) -> str:
-    if isinstance(loss, Huber):
+    if type(loss) is Huber:
         return f"Huber loss (δ = {loss.delta:.3g})"
     name = getattr(loss, "__name__", "").removesuffix("_loss")
     return f"{name if name.isidentifier() else 'custom'} loss"

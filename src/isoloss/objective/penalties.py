@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
 from isoloss import checks
@@ -43,6 +44,11 @@ class NormMix(Penalty):
     def __call__(self, weights: ArrayLike) -> jax.Array:
         weights = jnp.asarray(weights)
         return jnp.sum(self.l1 * magnitude(weights) + self.l2 * weights * weights)
+
+    def terms(self, weights: np.ndarray) -> np.ndarray:
+        """Each weight's share of the penalty, in NumPy, which spares small calls a compilation."""
+        sizes = np.abs(weights)
+        return sizes * (self.l1 + self.l2 * sizes)
 
 
 @traced_fields
@@ -106,17 +112,20 @@ class Lq(Penalty):
         return f"{self.strength:.3g} " + ("max|w|" if self.q == math.inf else f"Σ|w|^{self.q:g}")
 
 
+def is_builtin(penalty: Any) -> bool:
+    """Whether its formula is known, as that of none is. A subclass may have changed it."""
+    return penalty is None or type(penalty) in (L1, L2, ElasticNet, Lq)
+
+
 def as_norm_mix(penalty: Any) -> NormMix | None:
     """The penalty as l1·Σ|w| + l2·Σw² if it is one (no penalty is the mix of zeros), else None."""
     if penalty is None:
         return L2(0.0)
-    if isinstance(penalty, Lq) and penalty.q in (1, 2):
+    if type(penalty) is Lq and penalty.q in (1, 2):
         return (L1 if penalty.q == 1 else L2)(penalty.strength)
     return penalty if type(penalty) in (L1, L2, ElasticNet) else None
 
 
 def describe(penalty: Any) -> str:
     name = getattr(penalty, "__name__", "")
-    return (
-        str(penalty) if isinstance(penalty, Penalty) else f"{name if name.isidentifier() else 'penalty'}(w)"
-    )
+    return str(penalty) if is_builtin(penalty) else f"{name if name.isidentifier() else 'penalty'}(w)"

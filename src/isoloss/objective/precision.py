@@ -9,19 +9,24 @@ import numpy as np
 from isoloss.objective.pytrees import PyTree
 
 
+def platform() -> str:
+    """The kind of device that work goes to: "cpu", "gpu" or "tpu"."""
+    device = jax.default_device.value or jax.default_backend()
+    return getattr(device, "platform", device)
+
+
 def device_has_float64() -> bool:
-    device = jax.config.values["jax_default_device"] or jax.default_backend()
-    return getattr(device, "platform", device) != "tpu"
+    return platform() != "tpu"
+
+
+def working_dtype(params: PyTree) -> type[np.floating]:
+    """The type of a flat vector that holds all of `params`, and is at least float32."""
+    return np.float64 if any(leaf.dtype == np.float64 for leaf in jax.tree.leaves(params)) else np.float32
 
 
 @contextmanager
 def precision_of(params: PyTree) -> Iterator[None]:
     """Compute in float64 if the parameters and the device have it, and never multiply in TF32."""
-    is_double = any(leaf.dtype == np.float64 for leaf in jax.tree.leaves(params))
+    is_double = working_dtype(params) is np.float64
     with jax.enable_x64(is_double and device_has_float64()), jax.default_matmul_precision("highest"):
         yield
-
-
-def to_numpy(tree: PyTree) -> PyTree:
-    """Results leave as NumPy, because a JAX float64 array decays to float32 outside `precision_of`."""
-    return jax.tree.map(np.array, tree)

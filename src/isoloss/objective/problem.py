@@ -10,11 +10,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from isoloss import checks, limits
+from isoloss import checks
 from isoloss.data.dataset import Dataset
 from isoloss.objective import constraints, penalties
+from isoloss.objective.digests import digest_of
+from isoloss.objective.layouts import check_rows, numeric_leaves, penalized_leaves, shaped_like
 from isoloss.objective.precision import precision_of
-from isoloss.objective.pytrees import Opaque, PyTree, box, digest_of, is_numeric, is_traced, trainable, unbox
+from isoloss.objective.pytrees import Opaque, PyTree, box, is_numeric, is_traced, trainable, unbox
 
 
 class Batch(NamedTuple):
@@ -70,7 +72,7 @@ class Problem:
         self._structure: Any = jax.tree.structure(params)
         leaves = jax.tree.leaves(params)
         self._fixed_leaves = tuple(None if is_numeric(leaf) else Opaque(leaf) for leaf in leaves)
-        self._mask = _penalized_leaves(params, penalized)
+        self._mask = penalized_leaves(params, penalized)
         self._set_data(data)
         self._check()
 
@@ -95,7 +97,7 @@ class Problem:
 
     def weights(self, params: PyTree) -> jax.Array:
         """What a penalty or constraint sees: the one penalised leaf, or several joined into a vector."""
-        chosen = list(itertools.compress(_numeric_leaves(params), self._mask))
+        chosen = list(itertools.compress(numeric_leaves(params), self._mask))
         return jnp.asarray(chosen[0]) if len(chosen) == 1 else jnp.concatenate([*map(jnp.ravel, chosen)])
 
     def with_weights(self, params: PyTree, weights: jax.Array) -> PyTree:
@@ -131,24 +133,12 @@ class Problem:
 
     def like_params(self, tree: PyTree, name: str) -> PyTree:
         """`tree` with the structure and dtypes of `params`, or an error that says how it differs."""
-        structure: Any
-        own, structure = jax.tree.flatten(self.params)
-        is_sequence_for_array = jax.tree_util.treedef_is_leaf(structure) and isinstance(tree, list | tuple)
-        if is_sequence_for_array:
+        if isinstance(tree, list | tuple) and jax.tree_util.treedef_is_leaf(jax.tree.structure(self.params)):
             tree = jnp.asarray(tree) if is_traced(tree) else np.asarray(tree)
-        try:
-            given = structure.flatten_up_to(_only_numbers(tree))
-        except ValueError:
-            raise ValueError(
-                f"{name} must be shaped like {structure}, got {jax.tree.structure(tree)}"
-            ) from None
-        leaves = [(jnp if is_traced(leaf) else np).asarray(leaf) for leaf in given]
-        expected, actual = ([leaf.shape for leaf in side] for side in (own, leaves))
-        if expected != actual:
-            raise ValueError(f"{name} must have leaves of shapes {expected}, got {actual}")
-        return structure.unflatten(
-            leaf if is_traced(leaf) else leaf.astype(model.dtype)
-            for leaf, model in zip(leaves, own, strict=True)
+        return jax.tree.map(
+            lambda leaf, own: leaf if is_traced(leaf) else leaf.astype(own.dtype),
+            shaped_like(self.params, tree, name)[0],
+            self.params,
         )
 
     def describe_loss(self) -> str:
@@ -194,7 +184,7 @@ class Problem:
     def _whole_model(self, params: PyTree) -> PyTree:
         if not any(self._fixed_leaves):
             return jax.tree.map(jnp.asarray, params, is_leaf=lambda node: self._structure.num_nodes == 1)
-        numbers = map(jnp.asarray, _numeric_leaves(params))
+        numbers = map(jnp.asarray, numeric_leaves(params))
         return self._structure.unflatten(
             fixed.value if fixed else next(numbers) for fixed in self._fixed_leaves
         )
@@ -206,7 +196,7 @@ class Problem:
         self.dataset = None
         self.data = jax.tree.map(lambda leaf: leaf if is_traced(leaf) else np.asarray(leaf), data)
         if data is not None:
-            _check_rows(self.data)
+            check_rows(self.data)
 
     def _batch_of(self, dataset: Dataset) -> Batch:
         return Batch(dataset.X, dataset.y)
@@ -266,51 +256,3 @@ def require_problem(value: Any) -> Problem:
     if not isinstance(value, Problem):
         raise TypeError(f"expected a Problem, as linear_regression(data) gives; got {type(value).__name__}")
     return value
-
-
-def _only_numbers(tree: PyTree) -> PyTree:
-    return jax.tree.map(lambda leaf: leaf if is_numeric(leaf) else None, tree)
-
-
-def _numeric_leaves(params: PyTree) -> list[Any]:
-    return [leaf for leaf in jax.tree.leaves(params) if is_numeric(leaf)]
-
-
-def _penalized_leaves(params: PyTree, penalized: PyTree) -> tuple[bool, ...]:
-    if penalized is None:
-        is_single_array = jax.tree_util.treedef_is_leaf(jax.tree.structure(params))
-        return tuple(is_single_array or np.ndim(leaf) >= 2 for leaf in _numeric_leaves(params))
-    # An Equinox model is callable, and so is a mask shaped like one.
-    is_function = callable(penalized) and type(penalized) is not type(params)
-    mask = penalized(params) if is_function else penalized
-
-    def spread(flag: Any, subtree: PyTree) -> list[bool]:
-        leaves = _numeric_leaves(subtree)
-        if leaves and not isinstance(flag, bool | np.bool_):
-            raise TypeError(f"penalized must hold True or False for each leaf, got {flag!r}")
-        return [bool(flag) for _ in leaves]
-
-    structure: Any
-    flags, structure = jax.tree.flatten(mask, is_leaf=lambda node: node is None)
-    try:
-        subtrees = structure.flatten_up_to(params)
-    except ValueError:
-        raise ValueError(
-            f"penalized must be shaped like {jax.tree.structure(params)}, got {structure}"
-        ) from None
-    return tuple(itertools.chain.from_iterable(map(spread, flags, subtrees)))
-
-
-def _check_rows(data: PyTree) -> None:
-    leaves = jax.tree.leaves(data)
-    counts = {leaf.shape[0] if leaf.ndim else 0 for leaf in leaves}
-    if len(counts) != 1 or 0 in counts:
-        shapes = [leaf.shape for leaf in leaves[:6]]
-        raise ValueError(f"data must be arrays with the same number of rows first, got shapes {shapes}")
-    checks.within_limit("the number of rows", counts.pop(), limits.ROWS)
-    for leaf in leaves:
-        if leaf.dtype.kind in "OSU":
-            raise TypeError(f"data must be numbers, got an array of {leaf.dtype}")
-        if not is_traced(leaf) and not np.isfinite(leaf).all():
-            row = np.argwhere(~np.isfinite(leaf))[0, 0]
-            raise ValueError(f"data must be finite, got NaN or infinity in the row at index {row}")

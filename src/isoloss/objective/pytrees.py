@@ -1,9 +1,7 @@
 """How problems and their parts pass through `jit`: numbers are traced, and code is static."""
 
 import dataclasses
-import hashlib
-import re
-from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import jax
@@ -49,8 +47,11 @@ class Opaque:
 
     def __init__(self, value: Any) -> None:
         self.value = value
-        is_hashable = isinstance(value, Hashable) and not any(map(is_numeric, jax.tree.leaves(value)))
-        self._key = (type(value), value) if is_hashable else id(value)
+        self._key: Any = id(value)
+        if not any(map(is_numeric, jax.tree.leaves(value))):
+            # A frozen dataclass claims to be hashable even when it holds an array.
+            with suppress(TypeError):
+                self._key = (hash(value), type(value), value)
 
     def __hash__(self) -> int:
         return hash(self._key)
@@ -66,15 +67,6 @@ def box(part: Any) -> Any:
 
 def unbox(part: Any) -> Any:
     return part.value if isinstance(part, Opaque) else part
-
-
-def digest_of(traced: Any) -> str:
-    """A fingerprint of what `jax.make_jaxpr` gave, which changes with any value that the code read."""
-    digest = hashlib.sha256(re.sub(r"0x[0-9a-f]+", "", str(traced.jaxpr)).encode())
-    for constant in traced.consts:
-        is_plain = not is_traced(constant) and not jax.numpy.issubdtype(constant.dtype, jax.dtypes.prng_key)
-        digest.update(np.asarray(constant).tobytes() if is_plain else str(id(constant)).encode())
-    return digest.hexdigest()
 
 
 def is_traced(tree: PyTree) -> bool:

@@ -73,6 +73,14 @@ def load_trajectory(path: PathLike) -> Trajectory:
         )
 
 
+def require_trajectory(value: Any) -> Trajectory:
+    if not isinstance(value, Trajectory):
+        raise TypeError(
+            f"expected a Trajectory, as descend or from_checkpoints gives; got {type(value).__name__}"
+        )
+    return value
+
+
 def checked_trajectory(trajectory: Trajectory) -> Trajectory:
     """The trajectory with NumPy arrays in plain containers, or an error if their lengths disagree."""
     values, steps, epochs = (archive.real_numbers(name, getattr(trajectory, name)) for name in _ARRAYS)

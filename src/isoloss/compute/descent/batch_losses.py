@@ -13,6 +13,7 @@ from jax import lax
 from isoloss.compute.descent.batches import Batching
 from isoloss.compute.descent.rule import BatchLoss, Rule
 from isoloss.compute.surfaces import quadratic
+from isoloss.objective import losses
 from isoloss.objective.dropout import dropped_out
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
@@ -146,6 +147,9 @@ def choose_reader(
         or rule.dropout is not None
         or not rule.optimizer.reads_only_gradients
     ):
+        return Exact.of(batching)
+    # On all rows a user's loss may hold a weight for each, or balance the classes, as J lets it.
+    if not batching.is_random and not losses.is_builtin(problem.row_loss):
         return Exact.of(batching)
     features = problem.params.weights.size
     if batching.size * features * seeds > _MOST_ARRANGED:

@@ -31,7 +31,7 @@ def values_of(problem: Problem, records: PyTree, leading: tuple[int, ...]) -> np
 
 def has_diverged(values: np.ndarray, is_steady: bool) -> np.ndarray:
     """Whether each run in `values[step, ...]` overflowed, or is on its way there."""
-    count = len(values)
+    count, epsilon = len(values), jax.numpy.finfo(values.dtype).eps
     with np.errstate(over="ignore", invalid="ignore"):
         first, last = values[0], values[-1]
         verdict = np.isnan(last) | (np.abs(last) > _RUIN * np.maximum(np.abs(first), 1))
@@ -39,14 +39,14 @@ def has_diverged(values: np.ndarray, is_steady: bool) -> np.ndarray:
             return verdict
         sizes = np.abs(values)
         early, late = sizes[: count // 2].max(axis=0), sizes[-(count // 4) :].max(axis=0)
-        is_surging = late > _SURGE * np.maximum(early, np.finfo(values.dtype).eps)
+        is_surging = late > _SURGE * np.maximum(early, epsilon)
         # J may also fall without end, but a fall through zero can be a large factor and no fault.
         verdict |= is_surging & ((last > first) | (sizes[-1] > _SURGE**2 * np.maximum(sizes[0], 1)))
         if is_steady:
             # Just past the stable rate, J climbs slowly, but by more at every step. The last record is
             # left out because it may follow a shorter interval than the others.
             rises = np.diff(values[min(count // 2, count - 4) : -1], axis=0)
-            noise = _ROUNDING * np.finfo(values.dtype).eps * np.abs(last)
+            noise = _ROUNDING * epsilon * np.abs(last)
             is_accelerating = (rises[0] > 0) & (np.diff(rises, axis=0) > noise).all(axis=0)
             verdict |= is_accelerating & (last > values[-2]) & (last > first)
     return verdict

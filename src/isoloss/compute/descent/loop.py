@@ -1,5 +1,6 @@
 """The compiled loop: a segment of steps whose length and batch size are not fixed when it is compiled."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -126,8 +127,8 @@ def with_strength(problem: Problem, strength: Any) -> Problem:
 
 def with_penalty(problem: Problem, penalty: Any) -> Problem:
     """`replace`, without tracing the user's functions again to check them."""
-    other = object.__new__(type(problem))
-    vars(other).update(vars(problem), penalty=penalty)
+    other = copy.copy(problem)
+    other.penalty = penalty
     return other
 
 

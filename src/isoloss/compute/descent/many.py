@@ -9,14 +9,15 @@ import jax
 import numpy as np
 
 from isoloss import checks, limits, progress
+from isoloss.compute import vectors
 from isoloss.compute.descent import optimizers, rates, runner
 from isoloss.compute.descent.batches import check_seed
 from isoloss.compute.descent.divergence import has_diverged, values_of
 from isoloss.compute.descent.loop import Sweep, with_strength
 from isoloss.compute.descent.plan import Plan
 from isoloss.compute.descent.starts import checked_start, checked_starts
-from isoloss.compute.surfaces import vectors
 from isoloss.objective.penalties import Penalty
+from isoloss.objective.precision import working_dtype
 from isoloss.objective.problem import Problem, require_problem
 from isoloss.objective.pytrees import PyTree
 from isoloss.results.runs import Runs
@@ -154,7 +155,7 @@ def _run_all(
     records = [
         np.empty((len(recorded), len(seeds), settings, *leaf.shape[1:]), leaf.dtype) for leaf in leaves
     ]
-    dtype = np.result_type(np.float32, *(np.promote_types(leaf.dtype, np.float32) for leaf in leaves))
+    dtype = working_dtype(starts)
 
     with progress.track("Descending", plan.steps * len(setting_blocks) * len(seed_blocks)) as advance:
         for chosen, of_seeds in itertools.product(setting_blocks, seed_blocks):

@@ -9,7 +9,8 @@ import optax
 
 from isoloss import checks
 from isoloss.compute.descent.recognition import NAMED, recognize
-from isoloss.objective.pytrees import Opaque, PyTree, digest_of, is_traced, traced_fields
+from isoloss.objective.digests import digest_of
+from isoloss.objective.pytrees import Opaque, PyTree, is_traced, traced_fields
 
 _TITLES = {
     "sgd": "gradient descent",

@@ -8,10 +8,11 @@ import jax
 import numpy as np
 
 from isoloss import checks
+from isoloss.compute import vectors
 from isoloss.compute.descent.batches import DEFAULT_EPOCHS, Batching
 from isoloss.compute.descent.optimizers import Optimizer
 from isoloss.compute.descent.rule import Rule
-from isoloss.compute.surfaces import quadratic, vectors
+from isoloss.compute.surfaces import quadratic
 from isoloss.objective.dropout import checked_share
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.precision import precision_of

@@ -48,16 +48,17 @@ def recognize(optimizer: Any) -> Recognized:
     rate = _rate(stages) if rate_is_readable else None
     if name is not None and len(unclipped) < len(stages):
         return Recognized(f"{name} with clipping", rate)
-    is_standard = name in NAMED and isinstance(rate, float) and _same(stages, NAMED[name](rate))
+    is_standard = name in NAMED and isinstance(rate, float) and _same(optimizer, NAMED[name](rate))
     return Recognized(name, rate, is_standard)
 
 
 def _stages(update: Any) -> list[Stage]:
+    """The links behind an optimiser's `update`, or behind its `init`."""
     if not inspect.isfunction(update) or not update.__module__.startswith("optax."):
         return [Stage("unknown", {})]
     maker, settings = update.__qualname__.partition(".")[0], _closure(update)
-    if maker == "chain" and "update_fns" in settings:
-        return [stage for link in settings["update_fns"] for stage in _stages(link)]
+    if maker == "chain" and (links := settings.get("update_fns") or settings.get("init_fns")):
+        return [stage for link in links for stage in _stages(link)]
     if maker == "with_extra_args_support" and "tx" in settings:
         return _stages(settings["tx"].update)
     if maker == "masked" and "inner" in settings:
@@ -92,10 +93,12 @@ def _rate(stages: list[Stage]) -> Any:
         return None
 
 
-def _same(stages: list[Stage], optimizer: Any) -> bool:
+def _same(optimizer: Any, standard: Any) -> bool:
+    # Some settings, such as Adagrad's first accumulator, are known only to `init`.
+    stages, expected = (_stages(one.init) + _stages(one.update) for one in (optimizer, standard))
     settings = [value for stage in stages for value in stage.settings.values()]
     are_plain = all(isinstance(value, float | int | None) for value in settings)
-    return are_plain and stages == _stages(optimizer.update)
+    return are_plain and stages == expected
 
 
 @functools.cache

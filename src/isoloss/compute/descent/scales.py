@@ -8,9 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from isoloss.compute import derivatives
+from isoloss.compute import hessians, vectors
 from isoloss.compute.solvers import row_losses, solve
-from isoloss.compute.surfaces import vectors
 from isoloss.objective import losses
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import as_norm_mix
@@ -43,7 +42,7 @@ def scales_of(problem: Problem, start: PyTree) -> Scales:
 
 
 def _of_any(problem: Problem, start: PyTree) -> Scales:
-    value, gradient, curvature = derivatives.steepness(problem, start)
+    value, gradient, curvature = hessians.steepness(problem, start)
     reach = max(float(np.abs(vectors.flatten(start)).max()), 1.0)
     slope = float(np.linalg.norm(gradient))
     if not math.isfinite(value + slope):

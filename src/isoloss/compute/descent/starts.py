@@ -7,7 +7,8 @@ import jax
 import numpy as np
 
 from isoloss import checks
-from isoloss.compute.surfaces import Slice, vectors
+from isoloss.compute import vectors
+from isoloss.compute.surfaces import Slice
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
 

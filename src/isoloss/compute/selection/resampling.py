@@ -10,9 +10,10 @@ from isoloss import checks, limits, progress
 from isoloss.compute.selection.scores import on_rows, require_linear
 from isoloss.compute.solvers import regularization_path, ridge, solve
 from isoloss.compute.solvers.paths import chosen_strengths, in_penalized_form
-from isoloss.data.dataset import ROUNDING, Dataset
+from isoloss.data.dataset import Dataset
+from isoloss.data.scaling import is_constant
 from isoloss.objective import losses
-from isoloss.objective.linear import LinearProblem
+from isoloss.objective.linear import LinearProblem, as_signs
 from isoloss.objective.penalties import as_norm_mix
 from isoloss.results.solution import LinearParams
 
@@ -97,7 +98,7 @@ def _scaling(problem: LinearProblem, X: np.ndarray) -> tuple[np.ndarray, np.ndar
     center = X.mean(axis=-2, keepdims=True)
     if problem.dataset is None or not problem.dataset.is_standardized:
         return np.zeros_like(center), np.ones_like(center)
-    varies = np.ptp(X, axis=-2, keepdims=True) > ROUNDING * np.abs(X).max(axis=-2, keepdims=True)
+    varies = ~is_constant(X)[..., None, :]
     return center, np.divide(1.0, X.std(axis=-2, keepdims=True), out=np.zeros_like(center), where=varies)
 
 
@@ -153,5 +154,5 @@ def _arrays(problem: LinearProblem, samples: Any) -> tuple[Any, Any]:
     if not (np.isfinite(X).all() and np.isfinite(y).all()):
         raise ValueError("samples must be finite, got NaN or infinity")
     if problem.is_classifier:
-        y = Dataset(np.zeros(y.size), y.ravel()).signs().reshape(y.shape)
+        y = as_signs(y)
     return X.reshape(-1, *X.shape[-2:]), y

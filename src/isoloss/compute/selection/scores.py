@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from isoloss import checks
+from isoloss.compute import vectors
 from isoloss.compute.solvers.row_losses import loss_of
 from isoloss.data.dataset import Dataset
 from isoloss.objective import losses
@@ -17,11 +18,13 @@ from isoloss.objective.precision import precision_of
 from isoloss.objective.problem import Problem, require_problem
 from isoloss.objective.pytrees import PyTree
 from isoloss.results.solution import LinearParams
-from isoloss.results.trajectory import Trajectory
+from isoloss.results.trajectory import Trajectory, require_trajectory
 
 METRICS = ("loss", "misclassification")
 # Predictions held at once: 32 MB.
 CELLS_AT_ONCE = 4_000_000
+# A loss and the mean of its rows' losses agree to this share, even in half precision.
+_SAME_MEAN = 0.01
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,7 @@ def error(problem: Problem, params: PyTree, data: Any, *, metric: str = "loss") 
     """The mean loss on `data`, without the penalty, for each index of any leading axes of `params`."""
     held_out = on_rows(problem, data)
     check_metric(problem, metric)
-    leaves, own = jax.tree.leaves(params), jax.tree.leaves(problem.params)
-    leading = np.shape(leaves[0])[: np.ndim(leaves[0]) - own[0].ndim]
-    if [np.shape(leaf) for leaf in leaves] != [(*leading, *leaf.shape) for leaf in own]:
-        expected, got = ([np.shape(leaf) for leaf in side] for side in (own, leaves))
-        raise ValueError(f"params must have leaves of shapes {expected} after any leading axes, got {got}")
+    params, leading = vectors.stacked_like(problem, params, "params")
     flat = jax.tree.map(lambda leaf: np.reshape(leaf, (-1, *np.shape(leaf)[len(leading) :])), params)
     if isinstance(held_out, LinearProblem):
         return linear_errors(held_out, flat, metric).reshape(leading)[()]
@@ -82,10 +81,8 @@ def early_stopping(
 
     With `patience`, the choice of a run that gives up after that many records without a new best.
     """
-    if not isinstance(trajectory, Trajectory):
-        raise TypeError(f"expected a Trajectory, as descend gives; got {type(trajectory).__name__}")
     wait = math.inf if patience is None else checks.whole_number("patience", patience)
-    errors = error(problem, trajectory.params, validation, metric=metric)
+    errors = error(problem, require_trajectory(trajectory).params, validation, metric=metric)
     best = 0
     for index, value in enumerate(errors):
         if index - best > wait:
@@ -109,8 +106,7 @@ def final_score(
     if isinstance(held_out, LinearProblem):
         rows = _row_errors(held_out, params, metric)
     else:
-        with precision_of(problem.params):
-            rows = np.array(_loss_of_each_row(held_out, params), float)
+        rows = _own_row_errors(held_out, params)
     labels = getattr(test, "groups", None)
     units = np.arange(len(rows)) if labels is None else np.unique(labels.astype(str), return_inverse=True)[1]
     count, value = int(units.max()) + 1, float(rows.mean())
@@ -130,9 +126,8 @@ def final_score(
 def _wilson(share: float, count: float, level: float) -> tuple[float, float]:
     spread = NormalDist().inv_cdf((1 + level) / 2) ** 2 / count
     half = math.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    return max(0.0, (share + spread / 2 - half) / (1 + spread)), min(
-        1.0, (share + spread / 2 + half) / (1 + spread)
-    )
+    low, high = ((share + spread / 2 + side * half) / (1 + spread) for side in (-1, 1))
+    return max(0.0, low), min(1.0, high)
 
 
 def require_linear(problem: Problem) -> LinearProblem:
@@ -154,10 +149,14 @@ def on_rows(problem: Any, data: Any) -> Any:
     """The same model on other rows, scaled as the problem's own were."""
     if require_problem(problem).data is None or data is None:
         raise ValueError("expected a problem with data, and rows to score it on; got None")
-    if isinstance(data, Dataset) and problem.dataset is not None:
-        data = data.scaled_like(problem.dataset)
-        if getattr(problem, "is_classifier", False):
-            return problem.replace(data=(data.X, _signs_like(data.y, problem.dataset)))
+    training = problem.dataset
+    if isinstance(data, Dataset) and training is not None:
+        data = data.scaled_like(training)
+    if training is not None and getattr(problem, "is_classifier", False):
+        X, y = (data.X, data.y) if isinstance(data, Dataset) else map(np.asarray, data)
+        # Arrays may hold the training rows' labels, or ±1 as `problem.data` does.
+        if isinstance(data, Dataset) or np.isin(y, training.y).all() or not np.isin(y, (-1, 1)).all():
+            data = X, _signs_like(y, training)
     return problem.replace(data=data)
 
 
@@ -190,7 +189,7 @@ def _row_errors(problem: LinearProblem, params: LinearParams, metric: str) -> np
     predictions = _predictions(params, X)
     if metric == "misclassification":
         return 1.0 * ((predictions > 0) != (y > 0))
-    if losses.is_builtin(problem.row_loss) and (loss := loss_of(problem)) is not None and loss.is_built_in:
+    if losses.is_builtin(problem.row_loss) and (loss := loss_of(problem)) is not None:
         with np.errstate(over="ignore"):  # The last records of a run that diverged.
             return loss.values(predictions)
     with precision_of(problem.params):
@@ -199,12 +198,25 @@ def _row_errors(problem: LinearProblem, params: LinearParams, metric: str) -> np
         )
 
 
+def _own_row_errors(problem: Problem, params: PyTree) -> np.ndarray:
+    with precision_of(problem.params):
+        whole, rows = (np.array(part, float) for part in _whole_and_each_row(problem, params))
+    if abs(whole - rows.mean()) > _SAME_MEAN * np.abs(rows).mean() + np.finfo(np.float32).eps:
+        raise ValueError(
+            f"an interval needs a loss that is a mean over rows, but it is {whole:.4g} on all rows and "
+            f"{rows.mean():.4g} on one at a time; use error() for the value alone"
+        )
+    return rows
+
+
 @jax.jit
 def _loss_of_each(problem: Problem, params: PyTree) -> jax.Array:
     return jax.lax.map(problem.loss, params)
 
 
 @jax.jit
-def _loss_of_each_row(problem: Problem, params: PyTree) -> jax.Array:
+def _whole_and_each_row(problem: Problem, params: PyTree) -> tuple[jax.Array, jax.Array]:
     single_rows = jax.tree.map(lambda leaf: leaf[:, None], problem.data)
-    return jax.lax.map(lambda row: problem.loss(params, row), single_rows, batch_size=256)
+    return problem.loss(params), jax.lax.map(
+        lambda row: problem.loss(params, row), single_rows, batch_size=256
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isoloss import checks, limits
-from isoloss.data.dataset import Dataset
+from isoloss.data.dataset import Dataset, require_dataset
 
 
 class Split(NamedTuple):
@@ -76,8 +76,7 @@ def _shuffled_units(data: Dataset, seed: int, *, by_class: bool = False) -> tupl
 
     Two classes are spread evenly through the order or, `by_class`, put one after the other.
     """
-    if not isinstance(data, Dataset):
-        raise TypeError(f"data must be a Dataset, got {type(data).__name__}")
+    require_dataset(data)
     random = np.random.default_rng(checks.whole_number("seed", seed, least=0))
     if data.groups is not None:
         labels, units = np.unique(data.groups.astype(str), return_inverse=True)

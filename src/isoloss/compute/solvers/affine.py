@@ -84,18 +84,17 @@ def _along_axes(problem: LinearProblem, frozen: np.ndarray, is_free: np.ndarray)
     penalty, ball, weights = problem.penalty, problem.constraint, frozen[:-1]
     mix = as_norm_mix(penalty)
     if mix is not None:
-        spent = Shrinkage(mix.l1, mix.l2).value(weights)
-    elif isinstance(penalty, Lq) and penalty.q < math.inf:
+        spent = float(mix.terms(weights).sum())
+    elif type(penalty) is Lq and penalty.q < math.inf:
         spent = penalty.strength * float(np.sum(np.abs(weights) ** penalty.q))
     else:
         return None
     misses = False
     if type(ball) in (L1Ball, L2Ball):
-        power = 1 if type(ball) is L1Ball else 2
-        room = ball.radius**power - np.sum(np.abs(weights) ** power)
+        room, whole = ball.room(weights), ball.radius**ball.power
         # What rounding leaves of a radius that is all used up would give weights of 1e-16, not zeros.
-        radius = room ** (1 / power) if room > 1e-14 * ball.radius**power else 0.0
-        misses, ball = room < -SLACK * ball.radius**power, type(ball)(radius)
+        radius = ball.radius_left(weights) if room > 1e-14 * whole else 0.0
+        misses, ball = room < -SLACK * whole, type(ball)(radius)
     elif ball is not None:
         return None
     design = _design(problem, problem.data.X[:, is_free[:-1]], problem.has_intercept and is_free[-1], frozen)

@@ -20,7 +20,7 @@ WeightedFit = Callable[[np.ndarray, Solution | None], tuple[np.ndarray, Solution
 
 
 def applies(penalty: Any) -> bool:
-    return isinstance(penalty, Lq) and penalty.q < 1 and penalty.strength > 0
+    return type(penalty) is Lq and penalty.q < 1 and penalty.strength > 0
 
 
 def minimize(fit: WeightedFit, penalty: Lq, count: int, *, most_for_all: int, tolerance: float) -> Solution:

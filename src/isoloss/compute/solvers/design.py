@@ -8,6 +8,7 @@ import numpy as np
 
 from isoloss.compute.solvers.least_squares import EPSILON, column_norms, compress
 from isoloss.compute.solvers.row_losses import RowLoss, Squared
+from isoloss.data.scaling import ROUNDING
 from isoloss.results.solution import LinearParams
 
 # Columns are never taken for dependent on weaker evidence than half the digits.
@@ -29,7 +30,7 @@ class Design:
         self.loss, self.has_intercept, self.offset = loss, has_intercept, offset
         highest, lowest = X.max(axis=0), X.min(axis=0)
         sizes = np.maximum(highest, -lowest)
-        self.varies = highest - lowest > 4 * EPSILON * sizes if has_intercept else sizes > 0
+        self.varies = highest - lowest > ROUNDING * sizes if has_intercept else sizes > 0
         extreme = sizes[self.varies & ((sizes > LARGEST) | (sizes < 1 / LARGEST))]
         if extreme.size:
             raise ValueError(

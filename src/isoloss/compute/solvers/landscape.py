@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -9,7 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
 
-from isoloss.objective.constraints import L1Ball, L2Ball
+from isoloss.compute import vectors
+from isoloss.compute.rows import is_mean_over_rows
+from isoloss.objective import constraints
+from isoloss.objective.constraints import L1Ball
 from isoloss.objective.penalties import Lq, as_norm_mix
 from isoloss.objective.problem import Problem
 from isoloss.objective.pytrees import PyTree
@@ -21,17 +25,13 @@ DYKSTRA_ITERATIONS = 500
 
 
 def _is_max_norm(problem: Problem) -> bool:
-    return isinstance(problem.penalty, Lq) and problem.penalty.q == math.inf and problem.constraint is None
-
-
-def _unravel(problem: Problem, point: jax.Array) -> PyTree:
-    return ravel_pytree(problem.params)[1](point)
+    return type(problem.penalty) is Lq and problem.penalty.q == math.inf and problem.constraint is None
 
 
 def _differentiable_part(problem: Problem, point: jax.Array, batch: PyTree) -> jax.Array:
-    params, penalty = _unravel(problem, point), problem.penalty
+    params, penalty = ravel_pytree(problem.params)[1](point), problem.penalty
     loss = problem.loss(params, batch)
-    if penalty is None or _is_max_norm(problem) or (isinstance(penalty, Lq) and penalty.q < 1):
+    if penalty is None or _is_max_norm(problem) or (type(penalty) is Lq and penalty.q < 1):
         return loss
     mix, weights = as_norm_mix(penalty), problem.weights(params)
     return loss + (penalty(weights) if mix is None else mix.l2 * jnp.sum(weights * weights))
@@ -52,29 +52,17 @@ class Landscape:
 
     def __init__(self, problem: Problem, evaluations: int, advance: Callable[[int], None]) -> None:
         leaves = jax.tree.leaves(problem.params)
-        self._leaves = leaves
+        self._like = problem.params
         self._dtype = jnp.result_type(*leaves)
         self.epsilon = max(float(jnp.finfo(jnp.result_type(leaf)).eps) for leaf in leaves)
-        self.start = np.concatenate([np.asarray(leaf, float).ravel() for leaf in leaves])
-        self.is_weight = np.repeat(jax.tree.leaves(problem.penalized), [leaf.size for leaf in leaves])
+        self.start, self.is_weight = vectors.flatten(problem.params), vectors.penalized_entries(problem)
         mix = as_norm_mix(problem.penalty)
         # The strength of |w|: one number, or one for each weight.
         self.l1: Any = 0.0 if mix is None else float(mix.l1)
         self._max_norm = float(problem.penalty.strength) if _is_max_norm(problem) else 0.0
         self.constraint = problem.constraint
         self._problem = jax.device_put(problem)
-        rows, at_once = problem.rows or 1, max(LEAST_ROWS_AT_ONCE, CELLS_AT_ONCE // len(self.start))
-        self._batches = (
-            [(1.0, None)]
-            if rows <= at_once
-            else [
-                (
-                    min(at_once, rows - first) / rows,
-                    jax.tree.map(lambda leaf, a=first: leaf[a : a + at_once], problem.data),
-                )
-                for first in range(0, rows, at_once)
-            ]
-        )
+        self._batches = _batches(problem, max(LEAST_ROWS_AT_ONCE, CELLS_AT_ONCE // len(self.start)))
         self.evaluations_left, self._advance = evaluations, advance
 
     @property
@@ -83,12 +71,7 @@ class Landscape:
         return self.constraint is None and not np.any(self.l1) and not self._max_norm
 
     def params(self, point: np.ndarray) -> PyTree:
-        pieces = np.split(point + 0.0, np.cumsum([leaf.size for leaf in self._leaves])[:-1])
-        structure: Any = jax.tree.structure(self._problem.params)
-        return structure.unflatten(
-            piece.reshape(leaf.shape).astype(leaf.dtype)
-            for piece, leaf in zip(pieces, self._leaves, strict=True)
-        )
+        return vectors.unflatten(point + 0.0, self._like)
 
     def differentiate(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The differentiable part and its gradient. The value is infinite where either is not finite."""
@@ -131,7 +114,7 @@ class Landscape:
             ball = L1Ball(min(rate * self._max_norm, float(np.abs(weights).sum())))
             largest = np.abs(weights - np.asarray(_project_on_diamond(ball, weights))).max()
             moved[self.is_weight] = np.clip(weights, -largest, largest)
-        elif type(self.constraint) in (type(None), L1Ball, L2Ball) or not np.any(self.l1):
+        elif constraints.is_builtin(self.constraint) or not np.any(self.l1):
             moved[self.is_weight] = self._projected(_shrink(weights, rate * self.l1))
         else:
             moved[self.is_weight] = self._dykstra(weights, rate * self.l1)
@@ -152,6 +135,20 @@ class Landscape:
             if np.abs(shrunk - inside).max() <= rounding:
                 break
         return np.where(np.abs(inside) <= rounding, 0.0, inside)
+
+
+def _batches(problem: Problem, at_once: int) -> list[tuple[float, PyTree]]:
+    """Parts of the data, each with its share of the rows. None stands for all of it."""
+    rows = problem.rows or 1
+    if rows <= at_once or not is_mean_over_rows(problem):
+        return [(1.0, None)]
+    return [
+        (
+            min(at_once, rows - first) / rows,
+            jax.tree.map(itemgetter(slice(first, first + at_once)), problem.data),
+        )
+        for first in range(0, rows, at_once)
+    ]
 
 
 def _shrink(weights: np.ndarray, threshold: Any) -> np.ndarray:

@@ -9,7 +9,8 @@ from isoloss.compute.solvers.design import Design
 from isoloss.compute.solvers.newton import Fit, fit
 from isoloss.compute.solvers.quadratic import Shrinkage
 from isoloss.compute.solvers.uniqueness import is_unique
-from isoloss.objective.constraints import L1Ball, L2Ball
+from isoloss.objective import constraints
+from isoloss.objective.constraints import L1Ball
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import Lq, as_norm_mix
 from isoloss.objective.problem import Problem
@@ -29,7 +30,7 @@ _WHY_NOT_CONVERGED = {
 def shrinkage_of(problem: Problem) -> Shrinkage | None:
     """The problem's penalty and ball, or None if the exact route cannot take them."""
     mix, ball = as_norm_mix(problem.penalty), problem.constraint
-    if mix is None or type(ball) not in (type(None), L1Ball, L2Ball):
+    if mix is None or not constraints.is_builtin(ball):
         return None
     radius = (
         {} if ball is None else {"l1_radius" if type(ball) is L1Ball else "l2_radius": float(ball.radius)}

@@ -16,7 +16,8 @@ from isoloss.compute.solvers.linear import best_fit, design_of, mean_loss, shrin
 from isoloss.compute.solvers.newton import Fit
 from isoloss.compute.solvers.quadratic import Shrinkage
 from isoloss.compute.solvers.row_losses import Squared
-from isoloss.compute.solvers.strengths import empty_fit, flat_weights, max_strength
+from isoloss.compute.solvers.strengths import empty_fit, max_strength
+from isoloss.compute.vectors import flat_weights
 from isoloss.objective.constraints import L1Ball, L2Ball
 from isoloss.objective.penalties import L1, L2, Penalty, as_norm_mix
 from isoloss.objective.problem import Problem, require_problem
@@ -55,10 +56,9 @@ class RegularizationPath:
         if self.knot_params is not None:
             weights = self.knot_params.weights
         else:
-            records = (
-                jax.tree.map(lambda leaf, i=i: leaf[i], self.params) for i in np.argsort(-self.strengths)
-            )
-            weights = np.array([flat_weights(self.problem, record) for record in records])
+            weights = flat_weights(self.problem, self.params, self.strengths.shape)[
+                np.argsort(-self.strengths)
+            ]
         first = (weights != 0).argmax(axis=0)
         sizes = np.abs(weights[first, np.arange(len(first))])
         return tuple(int(index) for index in np.lexsort((-sizes, first)) if sizes[index])
@@ -122,9 +122,8 @@ def _useful_range(problem: Problem) -> tuple[float, float]:
     mix, design = as_norm_mix(problem.penalty), design_of(problem)
     if mix is not None and mix.l1_ratio > 0:
         top = max_strength(problem) or 1.0
-        return top, top * (
-            WIDE_DEPTH if design is not None and design.count >= design.rows else DEPTH
-        ) * mix.l1_ratio
+        depth = WIDE_DEPTH if design is not None and design.count >= design.rows else DEPTH
+        return top, top * depth * mix.l1_ratio
     if mix is None or design is None or not design.count:
         middle = max_strength(problem.replace(penalty=None)) or 1.0
         return 1e2 * middle, DEPTH * middle

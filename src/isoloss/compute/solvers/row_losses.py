@@ -112,9 +112,8 @@ def loss_of(problem: LinearProblem) -> RowLoss | None:
         return Clipped(targets, -1.0, 1.0, width=0.0)
     if type(loss) is losses.Huber:
         return Clipped(targets, -float(loss.delta), float(loss.delta), width=1.0)
-    are_signs = (np.abs(targets) == 1).all()
-    if loss is losses.hinge and are_signs:
+    if loss is losses.hinge:
         return Clipped(targets, np.minimum(-targets, 0.0), np.maximum(-targets, 0.0), width=0.0)
-    if loss is losses.logistic and are_signs:
+    if loss is losses.logistic:
         return Logistic(targets)
     return if_convex(problem.loss_fn.row_loss, problem.code_digest, targets)

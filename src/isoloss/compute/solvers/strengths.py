@@ -10,6 +10,7 @@ from isoloss.compute.solvers.dispatch import solve
 from isoloss.compute.solvers.linear import design_of, mean_loss, shrinkage_of
 from isoloss.compute.solvers.newton import Fit, fit
 from isoloss.compute.solvers.quadratic import Shrinkage
+from isoloss.compute.vectors import flat_weights
 from isoloss.objective.constraints import L1Ball, L2Ball
 from isoloss.objective.penalties import L1, Lq, as_norm_mix
 from isoloss.objective.precision import precision_of
@@ -28,7 +29,7 @@ def max_strength(problem: Problem) -> float:
     """
     penalty = require_problem(problem).penalty
     mix = as_norm_mix(L1(1.0) if penalty is None else penalty)
-    if isinstance(penalty, Lq) and 1 < penalty.q < math.inf:
+    if type(penalty) is Lq and 1 < penalty.q < math.inf:
         return math.inf
     if mix is None:
         raise ValueError(f"max_strength needs an L1, L2 or ElasticNet penalty, or none; got {penalty}")
@@ -44,9 +45,9 @@ def max_strength(problem: Problem) -> float:
 def empty_fit(design: Design) -> tuple[Fit, np.ndarray]:
     """The best model without weights, and each row's slope there."""
     empty = fit(design, Shrinkage(l1_radius=0.0))
-    return empty, design.loss.slopes(
-        design.predict(empty.weights, empty.level)
-    ) if empty.slopes is None else empty.slopes
+    if empty.slopes is not None:
+        return empty, empty.slopes
+    return empty, design.loss.slopes(design.predict(empty.weights, empty.level))
 
 
 def largest_pull(design: Design) -> float:
@@ -71,10 +72,13 @@ def largest_pull(design: Design) -> float:
 
 
 def radius_for(problem: Problem) -> float:
-    """The radius of the ball that has the same minimum as the problem's L1, L2 or Lq penalty."""
+    """The radius of the ball that has the same minimum as the problem's L1, L2 or Lq penalty.
+
+    Any constraint that the problem already has comes on top.
+    """
     penalty = require_problem(problem).penalty
     mix = None if penalty is None else as_norm_mix(penalty)
-    order = penalty.q if isinstance(penalty, Lq) else mix and {1.0: 1, 0.0: 2}.get(mix.l1_ratio)
+    order = penalty.q if type(penalty) is Lq else mix and {1.0: 1, 0.0: 2}.get(mix.l1_ratio)
     if not order:
         raise ValueError(f"radius_for needs a problem with an L1, L2 or Lq penalty, got {penalty}")
     return float(np.linalg.norm(flat_weights(problem, _minimum(problem).params), order))
@@ -100,15 +104,10 @@ def strength_for(problem: Problem) -> float:
     ):
         return found.multiplier
     weights, gradient = _weights_and_gradient(problem, _minimum(problem).params, with_penalty=True)
-    norm = float(np.linalg.norm(weights, 1 if is_diamond else 2))
+    norm = float(np.linalg.norm(weights, ball.power))
     if norm < ball.radius * (1 - 1e-5):
         return 0.0
     return max(0.0, float(-gradient @ weights) / (norm if is_diamond else 2 * norm**2))
-
-
-def flat_weights(problem: Problem, params: PyTree) -> np.ndarray:
-    leaves = zip(jax.tree.leaves(params), jax.tree.leaves(problem.penalized), strict=True)
-    return np.concatenate([np.ravel(leaf) for leaf, is_weight in leaves if is_weight], dtype=float)
 
 
 def _minimum(problem: Problem) -> Solution:

@@ -11,7 +11,7 @@ import numpy as np
 
 from isoloss.compute.surfaces import rays
 from isoloss.compute.surfaces.heights import Heights
-from isoloss.compute.surfaces.linear import FEW_WEIGHTS, mixed_norms, penalty_job
+from isoloss.compute.surfaces.penalty import FEW_WEIGHTS, penalty_job
 from isoloss.compute.surfaces.plane import Window
 from isoloss.compute.surfaces.section import Section
 from isoloss.objective.constraints import L1Ball, L2Ball
@@ -145,9 +145,9 @@ def constraint_gauge(section: Section, memory: int) -> tuple[Gauge, float, float
     frame = np.where(section.refitted[section.penalized], 0, section.weight_frame)
     if type(constraint) not in (L1Ball, L2Ball):
         return _compiled(section, _Trespass(box(constraint)), frame, memory), 0.0, math.nan, "custom"
-    norm, power = (L1(1.0), 1) if isinstance(constraint, L1Ball) else (L2(1.0), 2)
+    norm, power = (L1 if type(constraint) is L1Ball else L2)(1.0), constraint.power
     moving, whole = frame[1:].any(axis=0), constraint.radius**power
-    level = whole - mixed_norms(norm, frame[0, ~moving]).sum()
+    level = constraint.room(frame[0, ~moving])
     level = 0.0 if abs(level) <= _ROUNDING * whole else level
     return _mixed(section, norm, frame[:, moving], memory), level, constraint.radius, f"l{power}"
 
@@ -161,8 +161,8 @@ def _level_set(section: Section, heights: Heights, point: np.ndarray) -> tuple[G
     if mix is not None:
         kind = "l1" if mix.l2 == 0 else "l2" if mix.l1 == 0 else "elastic"
         gauge = _mixed(section, mix, frame[:, moving], memory)
-        radius = mixed_norms(mix, weights).sum() ** (0.5 if kind == "l2" else 1)
-    elif isinstance(penalty, Lq):
+        radius = mix.terms(weights).sum() ** (0.5 if kind == "l2" else 1)
+    elif type(penalty) is Lq:
         kind, radius = "lq", np.linalg.norm(weights, penalty.q)
         gauge = penalty_job(section.problem, penalty, frame[:, moving | (penalty.q == math.inf)], memory).run
     else:
@@ -182,7 +182,7 @@ def _mixed(section: Section, mix: Any, frame: np.ndarray, memory: int) -> Gauge:
     if frame.shape[1] > FEW_WEIGHTS:
         return penalty_job(section.problem, mix, frame, memory).run
     origin, axes, ones = frame[0, :, None], frame[1:].T.copy(), np.ones(frame.shape[1])
-    return lambda points: ones @ mixed_norms(mix, origin + axes @ points.T)
+    return lambda points: ones @ mix.terms(origin + axes @ points.T)
 
 
 def _compiled(section: Section, function: Any, frame: np.ndarray, memory: int) -> Gauge:

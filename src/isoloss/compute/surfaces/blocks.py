@@ -32,8 +32,7 @@ def core_count() -> int:
 
 
 def on_cpu() -> bool:
-    device = jax.default_device.value or jax.default_backend()
-    return getattr(device, "platform", device) == "cpu"
+    return precision.platform() == "cpu"
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from typing import Any
 
 import jax
 import jax.extend
-import jax.numpy as jnp
 import numpy as np
 
 from isoloss import checks
+from isoloss.compute.rows import is_mean_over_rows
 from isoloss.compute.surfaces import blocks
 from isoloss.objective.precision import precision_of
 from isoloss.objective.problem import Problem
@@ -23,9 +23,6 @@ _UNITS = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gi
 _CACHE_BYTES = 2**21
 # More points than this at once gain nothing on a CPU, and are wasted on a call that asks for one.
 _MOST_CPU_POINTS, _MOST_ACCELERATOR_POINTS = 64, 4096
-# Rows that a loss is tried on, whole and in two parts, to see whether it is a mean over rows.
-_TRIAL_ROWS = 12
-_NUDGE = 0.01
 
 
 def in_bytes(memory: float | str | None) -> int:
@@ -65,7 +62,7 @@ def footprint(problem: Problem, memory: int, *, may_split: bool = True) -> Footp
     room = max(memory // 2 - parameter_bytes, memory // 8)
     if may_split and rows is not None and whole > room:
         fixed = _loss_bytes(problem, 1)
-        if _is_mean_over_rows(problem):
+        if is_mean_over_rows(problem):
             rows = min(rows, max(1, rows * max(room - fixed, room // 4) // max(whole - fixed, 1)))
             point_bytes = _loss_bytes(problem, rows)
     return Footprint(rows, point_bytes + parameter_bytes, 1 + (whole + parameter_bytes) // 8)
@@ -100,28 +97,3 @@ def _peak_bytes(program: Any) -> int:
         peak = max(peak, alive + max(inner, default=0))
         alive -= freed[step]
     return peak
-
-
-def _is_mean_over_rows(problem: Problem) -> bool:
-    """A root mean square, or batch normalisation, would change if it were taken in parts."""
-    if not problem.code_digest:
-        return True
-    chosen = np.linspace(0, (problem.rows or 1) - 1, _TRIAL_ROWS).astype(int)
-    with precision_of(problem.params):
-        whole, parts = map(np.asarray, _whole_and_parts(problem, chosen))
-    return bool(np.isclose(whole, parts, rtol=100 * np.finfo(np.result_type(whole, "f4")).eps, atol=0))
-
-
-@jax.jit
-def _whole_and_parts(problem: Problem, chosen: jax.Array) -> tuple[jax.Array, jax.Array]:
-    # Away from `params`, which may be all zeros, where every row gets the same prediction.
-    def nudged(leaf: jax.Array) -> jax.Array:
-        return leaf + (_NUDGE * jnp.sin(1.0 + jnp.arange(leaf.size))).reshape(leaf.shape).astype(leaf.dtype)
-
-    params = jax.tree.map(nudged, problem.params)
-
-    def loss(rows: jax.Array) -> jax.Array:
-        return problem.loss(params, jax.tree.map(lambda leaf: leaf[rows], problem.data))
-
-    third = len(chosen) // 3
-    return loss(chosen), (loss(chosen[:third]) + 2 * loss(chosen[third:])) / 3

@@ -3,8 +3,8 @@
 import jax
 import numpy as np
 
-from isoloss.compute import solvers
-from isoloss.compute.surfaces import vectors
+from isoloss.compute import solvers, vectors
+from isoloss.compute.surfaces.entries import key_names
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import L1, as_norm_mix
 from isoloss.objective.problem import Problem
@@ -43,7 +43,7 @@ def filter_normalized(params: PyTree, random: np.random.Generator, filter_axis: 
 
 def _filter_axis(path: tuple, leaf: np.ndarray, chosen: int | None) -> int | None:
     """The axis that counts a layer's outputs, or None for a leaf that holds no filters."""
-    name = "".join(vectors.key_names(path)[-1:])
+    name = "".join(key_names(path)[-1:])
     # An Equinox convolution's bias has the shape (outputs, 1, 1).
     if leaf.ndim < 2 or name == "bias":
         return None
@@ -73,18 +73,16 @@ def principal(records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         first, second = np.linalg.eigh(records.T @ records)[1][:, :-3:-1].T
     first = first / np.linalg.norm(first)
     second = second - (second @ first) * first
-    if np.linalg.norm(second) <= _NEGLIGIBLE:
-        # A straight path has no second direction, so any perpendicular will do.
-        quietest = np.argmin(np.abs(first))
+    length = np.linalg.norm(second)
+    if length <= _NEGLIGIBLE or np.linalg.norm(records @ second) <= _NEGLIGIBLE * length:
+        # A straight path has no second direction, so any perpendicular will do. One among the
+        # parameters that move is best: one that does not may be an intercept that the model lacks.
+        moves = records.any(axis=0)
+        quietest = np.argmin(np.where(moves | (moves.sum() < 2), np.abs(first), np.inf))
         second = -first[quietest] * first
         second[quietest] += 1
-    axes = np.stack([oriented(first), oriented(second / np.linalg.norm(second))])
+    axes = vectors.oriented(np.stack([first, second / np.linalg.norm(second)]))
     return axes, size * (records @ axes.T)
-
-
-def oriented(direction: np.ndarray) -> np.ndarray:
-    """An eigenvector with its arbitrary sign fixed, so that every machine draws the same picture."""
-    return direction * np.sign(direction[np.argmax(np.abs(direction))])
 
 
 def largest_weights(problem: LinearProblem, params: PyTree) -> list[int]:

@@ -36,6 +36,9 @@ def by_order(scores: np.ndarray, targets: np.ndarray, points: np.ndarray, rank: 
     for start in range(0, len(points), step):
         with np.errstate(over="ignore", invalid="ignore"):
             kinks = (targets - scores[0]) - points[start : start + step] @ scores[1:]
+            if not 0 < rank < len(targets):  # one class, whose hinge loss is 0 beyond the outermost kink
+                found[start : start + step] = kinks.max(axis=1) if rank else kinks.min(axis=1)
+                continue
             kinks.partition(below - 1, axis=1)
             low = kinks[:, below - 1]
             # Between two kinks the loss is level, and the middle moves least from point to point.

@@ -43,7 +43,7 @@ class LassoHeights(RefittedHeights):
         pulls = pulls[hidden] - flat[:, :-1] @ products[:, hidden]
         if not section.refitted[-1]:
             pulls -= flat[:, -1:] * means[hidden]
-        room = np.full(len(flat), np.inf) if ball is None else restricted.radius_left(ball, flat[:, :-1])
+        room = np.full(len(flat), np.inf) if ball is None else ball.radius_left(flat[:, :-1])
         waiting = np.flatnonzero(np.isfinite(pulls).all(axis=1) & (room > 0))
         while len(waiting):
             first, waiting = waiting[0], waiting[1:]

@@ -12,6 +12,7 @@ import numpy as np
 from isoloss.compute.surfaces import budget, intercepts
 from isoloss.compute.surfaces.blocks import Job
 from isoloss.compute.surfaces.heights import Heights, Pair, cells
+from isoloss.compute.surfaces.penalty import FEW_WEIGHTS, penalty_job
 from isoloss.objective import losses
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import as_norm_mix
@@ -20,8 +21,6 @@ from isoloss.objective.pytrees import box, unbox
 
 # Arrays of one number a row that a point keeps alive while its intercept is sought.
 _ARRAYS_A_POINT = 4
-# With more moving weights than this, a compiled penalty beats a NumPy pass for each.
-FEW_WEIGHTS = 32
 # About how many passes over the rows each way of finding the intercept takes.
 _PASSES = {None: 1, "order": 8, "logistic": 16, "newton": 16, "scan": 256}
 
@@ -80,10 +79,10 @@ class LinearHeights(Heights):
             points = np.stack(np.broadcast_arrays(x, y), axis=-1).reshape(-1, 2)
             return loss.ravel() + self._penalty_job.run(points), loss.ravel()
         with np.errstate(over="ignore", invalid="ignore"):
-            penalty = mixed_norms(mix, frame[0, ~moving]).sum()
+            penalty = mix.terms(frame[0, ~moving]).sum()
             for origin, u, v in frame.T[moving]:
                 # Leaving out a zero term keeps a grid's axes one-dimensional.
-                penalty = penalty + mixed_norms(mix, origin + (u * x if u else 0) + (v * y if v else 0))
+                penalty = penalty + mix.terms(origin + (u * x if u else 0) + (v * y if v else 0))
             return (loss + penalty).astype(loss.dtype, copy=False).ravel(), loss.ravel()
 
     @cached_property
@@ -99,29 +98,6 @@ class LinearHeights(Heights):
         passes = _PASSES[self._search]
         kernel = _RowKernel(self._search, problem.code_digest)
         return Job(kernel, arguments, problem.params, chunk, passes * len(targets), threads)
-
-
-def mixed_norms(mix: Any, weights: np.ndarray) -> np.ndarray:
-    """Each weight's share of l1·Σ|w| + l2·Σw², in NumPy, which spares small calls a compilation."""
-    sizes = np.abs(weights)
-    return sizes * (mix.l1 + mix.l2 * sizes)
-
-
-def penalty_job(problem: Any, penalty: Any, weight_frame: np.ndarray, memory: int) -> Job:
-    chunk, threads = budget.share_out(2 * weight_frame[0].nbytes, memory)
-    arguments = (box(penalty), weight_frame)
-    return Job(
-        _PenaltyKernel(problem.code_digest), arguments, problem.params, chunk, weight_frame.size, threads
-    )
-
-
-@dataclass(frozen=True)
-class _PenaltyKernel:
-    code_digest: str
-
-    def __call__(self, arguments: tuple[Any, jax.Array], points: jax.Array) -> jax.Array:
-        penalty, (origin, u, v) = arguments
-        return jax.vmap(lambda point: 1.0 * unbox(penalty)(origin + point[0] * u + point[1] * v))(points)
 
 
 @dataclass(frozen=True)

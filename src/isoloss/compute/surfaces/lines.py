@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from isoloss import checks, limits
-from isoloss.compute import solvers
-from isoloss.compute.surfaces import budget, directions, grids, vectors
+from isoloss.compute import solvers, vectors
+from isoloss.compute.surfaces import budget, directions, grids
+from isoloss.compute.surfaces.entries import entry_index, entry_name
 from isoloss.compute.surfaces.plane import Plane
 from isoloss.compute.surfaces.section import Section
 from isoloss.compute.surfaces.shortcuts import heights_of
@@ -61,11 +62,11 @@ def line(
     budget_bytes = budget.in_bytes(memory)
     if not given and (is_linear or vectors.parameter_count(problem) == 1):
         parameter = 0
-    entry = None if parameter is None else vectors.entry_index(problem, parameter)
+    entry = None if parameter is None else entry_index(problem, parameter)
     start = directions.center(problem, start)
     origin, ends = vectors.flatten(start), (-1.0, 1.0)
     if entry is not None:
-        step, name = 1.0 * (np.arange(origin.size) == entry), vectors.entry_name(problem, entry)
+        step, name = 1.0 * (np.arange(origin.size) == entry), entry_name(problem, entry)
         ends = _round_parameter(problem, origin[entry]) if x is None else ends
         origin[entry] = 0
     elif end is not None:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from isoloss.compute import solvers
-from isoloss.compute.surfaces import ball, quadratic, restricted, vectors
+from isoloss.compute import solvers, vectors
+from isoloss.compute.surfaces import ball, quadratic, restricted
 from isoloss.compute.surfaces.heights import Heights
 from isoloss.compute.surfaces.section import Section
+from isoloss.objective import constraints
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
 from isoloss.results.solution import Solution
@@ -42,7 +43,7 @@ def lowest_point(
             return _as_point(section, solution())
         return _of_linear_model(target, section)
     start = section.coordinates(vectors.flatten(problem.params))
-    if None not in section.entries and restricted.has_builtin_ball(target):
+    if None not in section.entries and constraints.is_builtin(target.constraint):
         if target.constraint is not None and ball.constraint_gauge(section, heights.memory)[1] < 0:
             return Solution(start, np.nan, False, message="this plane does not meet the constraint's ball")
         found = _as_point(section, restricted.solve_over(target, section.vectors_at(start), section.moved))

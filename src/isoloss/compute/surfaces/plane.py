@@ -7,13 +7,14 @@ import jax
 import numpy as np
 
 from isoloss import checks
-from isoloss.compute import solvers
-from isoloss.compute.surfaces import directions, vectors
+from isoloss.compute import hessians, solvers, vectors
+from isoloss.compute.surfaces import directions
+from isoloss.compute.surfaces.entries import entry_index, entry_name
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem, require_problem
 from isoloss.objective.pytrees import PyTree, trainable
 from isoloss.results.solution import Solution
-from isoloss.results.trajectory import Trajectory
+from isoloss.results.trajectory import Trajectory, require_trajectory
 
 Window = tuple[tuple[float, float], tuple[float, float]]
 # Room round a path or three models, as a share of their extent, to show the ground that they stand on.
@@ -57,7 +58,7 @@ class Plane:
         may be a `Solution`: by default a linear model's solution, or the problem's own.
         """
         _require_two_parameters(problem)
-        entries = [vectors.entry_index(problem, entry) for entry in (x, y)]
+        entries = [entry_index(problem, entry) for entry in (x, y)]
         if entries[0] == entries[1]:
             raise ValueError(f"a plane needs two different parameters, got {x!r} and {y!r}")
         hides_nothing = vectors.parameter_count(problem) == 2
@@ -65,7 +66,7 @@ class Plane:
         origin[entries] = 0
         axes = np.zeros((2, origin.size))
         axes[[0, 1], entries] = 1
-        x_name, y_name = (vectors.entry_name(problem, entry) for entry in entries)
+        x_name, y_name = (entry_name(problem, entry) for entry in entries)
         is_solved = isinstance(params, Solution) or (params is None and isinstance(problem, LinearProblem))
         labels = {"x_name": x_name, "y_name": y_name, "is_at_solution": is_solved}
         return cls._from_vectors(problem.params, origin, *axes, **labels)
@@ -116,9 +117,7 @@ class Plane:
     @classmethod
     def principal(cls, path: Trajectory) -> "Plane":
         """The two unit directions along which a path varies most, through its last record."""
-        if not isinstance(path, Trajectory):
-            raise TypeError(f"expected a Trajectory, as descend or from_checkpoints gives; got {type(path)}")
-        last = jax.tree.map(lambda leaf: np.asarray(leaf[-1]), path.params)
+        last = jax.tree.map(lambda leaf: np.asarray(leaf[-1]), require_trajectory(path).params)
         records, origin = vectors.flatten(path.params, (len(path.values),)), vectors.flatten(last)
         if origin.size < 2:
             raise ValueError("a plane needs two parameters, and the path has one; use isoloss.line")
@@ -129,11 +128,9 @@ class Plane:
     @classmethod
     def hessian(cls, problem: Problem, params: PyTree = None) -> "Plane":
         """The unit eigenvectors of the two largest eigenvalues of the Hessian, which is never formed."""
-        from isoloss.compute.derivatives import top_eigenpairs
-
         _require_two_parameters(problem)
         params = directions.center(problem, params)
-        axes = [directions.oriented(vectors.flatten(axis)) for axis in top_eigenpairs(problem, params, 2)[1]]
+        axes = [vectors.flatten(axis) for axis in hessians.top_eigenpairs(problem, params, 2)[1]]
         return cls._from_vectors(params, vectors.flatten(params), *axes, **_numbered("Hessian direction"))
 
     @classmethod

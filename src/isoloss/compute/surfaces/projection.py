@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 
-from isoloss.compute.surfaces import vectors
+from isoloss.compute import vectors
 from isoloss.compute.surfaces.heights import Heights
 from isoloss.compute.surfaces.section import Section
 from isoloss.compute.surfaces.stacked import objective_at
-from isoloss.results.trajectory import Trajectory
+from isoloss.results.trajectory import Trajectory, require_trajectory
 
 # Numbers of a path that are flattened at once.
 _PART_NUMBERS = 2**22
@@ -38,11 +38,9 @@ class Projection:
 
 
 def project(section: Section, heights: Heights, path: Trajectory) -> Projection:
-    if not isinstance(path, Trajectory):
-        raise TypeError(
-            f"expected a Trajectory, as descend or from_checkpoints gives; got {type(path).__name__}"
-        )
-    params, leading = vectors.stacked_like(section.problem, path.params, "the path's params")
+    params, leading = vectors.stacked_like(
+        section.problem, require_trajectory(path).params, "the path's params"
+    )
     if len(leading) != 1:
         raise ValueError(f"expected one path, whose params have one leading axis; got the axes {leading}")
     leaves, step = jax.tree.leaves(params), max(1, _PART_NUMBERS // section.frame.shape[1])

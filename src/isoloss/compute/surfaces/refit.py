@@ -10,12 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from isoloss.compute.surfaces import budget, restricted, vectors
+from isoloss.compute import vectors
+from isoloss.compute.surfaces import budget, restricted
 from isoloss.compute.surfaces.blocks import Job
 from isoloss.compute.surfaces.heights import Heights, Pair, cells
 from isoloss.compute.surfaces.section import Section
 from isoloss.compute.surfaces.stacked import heights_of_vectors
+from isoloss.objective import constraints
 from isoloss.objective.penalties import as_norm_mix
+from isoloss.objective.precision import working_dtype
 from isoloss.objective.problem import Problem
 
 _MOST_STEPS = 1000
@@ -32,7 +35,7 @@ class RefittedHeights(Heights):
     _BAND = 16
 
     def __init__(self, section: Section, memory: int) -> None:
-        if not restricted.has_builtin_ball(section.problem):
+        if not constraints.is_builtin(section.problem.constraint):
             name = type(section.problem.constraint).__name__
             raise ValueError(f'hidden="refit" needs L1Ball, L2Ball or no constraint, got {name}')
         super().__init__(section, memory)
@@ -77,7 +80,7 @@ class SmoothlyRefittedHeights(Heights):
     def _search(self, wants_params: bool) -> Job:
         footprint = budget.footprint(self.problem, self.memory, may_split=False)
         threads = budget.share_out(_MEMORY_FACTOR * footprint.point_bytes, self.memory)[1]
-        dtype = np.result_type(*jax.tree.leaves(self.problem.params), np.float32)
+        dtype = working_dtype(self.problem.params)
         arguments = (self.problem, self.section.frame.astype(dtype), np.flatnonzero(self.section.refitted))
         return Job(
             _Search(wants_params), arguments, self.problem.params, 1, _WORK_FACTOR * footprint.work, threads

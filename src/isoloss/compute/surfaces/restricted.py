@@ -6,30 +6,19 @@ from typing import Any
 import jax
 import numpy as np
 
-from isoloss.compute import solvers
-from isoloss.compute.surfaces import vectors
-from isoloss.objective.constraints import L1Ball, L2Ball
+from isoloss.compute import solvers, vectors
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import as_norm_mix
+from isoloss.objective.precision import working_dtype
 from isoloss.objective.problem import Problem
 from isoloss.objective.pytrees import traced_fields
 from isoloss.results.solution import Solution
 
 
-def has_builtin_ball(problem: Problem) -> bool:
-    return type(problem.constraint) in (type(None), L1Ball, L2Ball)
-
-
-def radius_left(ball: L1Ball | L2Ball, held: np.ndarray) -> np.ndarray:
-    """What the weights `held[..., k]` leave of a ball's radius for the others, or 0 if they exceed it."""
-    power = 1 if isinstance(ball, L1Ball) else 2
-    return np.maximum(ball.radius**power - np.sum(np.abs(held) ** power, axis=-1), 0) ** (1 / power)
-
-
 def solve_over(problem: Problem, base: np.ndarray, free: np.ndarray) -> Solution:
     """Its `params` is the whole flat vector. Free weights get what the held ones leave of a built-in ball."""
     penalized, flat, ball = vectors.penalized_entries(problem), base.copy(), problem.constraint
-    left = None if ball is None else float(radius_left(ball, base[penalized & ~free]))
+    left = None if ball is None else float(ball.radius_left(base[penalized & ~free]))
     if left == 0:
         flat[free & penalized], free = 0, free & ~penalized
     if not free.any():
@@ -43,7 +32,7 @@ def solve_over(problem: Problem, base: np.ndarray, free: np.ndarray) -> Solution
         return replace(found, params=flat)
     # The solver gives exact zeros only for a penalty that it can see.
     is_separable = as_norm_mix(problem.penalty) is not None
-    dtype = np.result_type(*jax.tree.leaves(problem.params), np.float32)
+    dtype = working_dtype(problem.params)
     entries = np.concatenate([weights, others])
     parts = {True: flat[weights].astype(dtype), False: flat[others].astype(dtype)}
     found = solvers.solve(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from isoloss import checks
-from isoloss.compute.surfaces import vectors
+from isoloss.compute import vectors
 from isoloss.compute.surfaces.plane import Plane
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem

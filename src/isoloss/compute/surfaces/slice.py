@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isoloss import checks
-from isoloss.compute import solvers
-from isoloss.compute.surfaces import budget, grids, minimum, projection, vectors, window
+from isoloss.compute import solvers, vectors
+from isoloss.compute.surfaces import budget, grids, minimum, projection, window
 from isoloss.compute.surfaces.ball import CrossSection, Region, cross_section
 from isoloss.compute.surfaces.checkpoint import Checkpoint
+from isoloss.compute.surfaces.entries import entry_name
 from isoloss.compute.surfaces.heights import Heights
 from isoloss.compute.surfaces.plane import Plane, Window, shaped_for
 from isoloss.compute.surfaces.section import Section
@@ -53,9 +54,7 @@ class Slice:
         self._section = Section.of(problem, self.plane, hidden)
         if self._section.is_flat:
             raise ValueError("the plane's u and v must be two different directions; use isoloss.line for one")
-        named = [
-            None if entry is None else vectors.entry_name(problem, entry) for entry in self._section.entries
-        ]
+        named = [None if entry is None else entry_name(problem, entry) for entry in self._section.entries]
         self.x_name, self.y_name = self.plane.x_name or named[0] or "x", self.plane.y_name or named[1] or "y"
         self._minima: dict[bool, Solution] = {}
 

@@ -6,10 +6,10 @@ import jax
 import numpy as np
 
 from isoloss import progress
-from isoloss.compute.surfaces import budget, quadratic, vectors
+from isoloss.compute import vectors
+from isoloss.compute.surfaces import budget, quadratic
 from isoloss.compute.surfaces.blocks import Take
 from isoloss.compute.surfaces.heights import OnPlane, Pair, problem_job
-from isoloss.compute.surfaces.linear import mixed_norms
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import as_norm_mix
 from isoloss.objective.problem import Problem, require_problem
@@ -38,7 +38,7 @@ def heights_of_vectors(problem: Problem, take: Take, count: int, memory: int) ->
         flat = take(0, count)
         with np.errstate(over="ignore", invalid="ignore"):
             loss = quadratic.squared_losses(problem, flat)
-            return loss + mixed_norms(mix, flat[:, :-1]).sum(axis=1), loss
+            return loss + mix.terms(flat[:, :-1]).sum(axis=1), loss
     pieces = []
     with progress.track("Evaluating the objective", count) as advance:
         for block in problem_job(_OfVectors, problem, None, memory).stream(take, 0, count):

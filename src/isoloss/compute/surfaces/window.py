@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from isoloss.compute.surfaces import rays, vectors
+from isoloss.compute import vectors
+from isoloss.compute.surfaces import rays
 from isoloss.compute.surfaces.ball import CrossSection
 from isoloss.compute.surfaces.plane import Window
 from isoloss.compute.surfaces.section import Section

@@ -1,4 +1,4 @@
-"""Parameters as flat NumPy vectors, and the names of their entries."""
+"""The names of the entries of a flat vector of parameters."""
 
 import re
 from typing import Any
@@ -6,60 +6,13 @@ from typing import Any
 import jax
 import numpy as np
 
+from isoloss.compute.vectors import parameter_count
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
-from isoloss.objective.pytrees import PyTree, trainable
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 # An error message lists no more names than this.
 _NAMES_LISTED = 12
-
-
-def flatten(tree: PyTree, leading: tuple[int, ...] = ()) -> np.ndarray:
-    """All leaves joined along a last axis, in float64. `leading` is the shape of the axes that they share."""
-    leaves = [np.asarray(leaf) for leaf in jax.tree.leaves(tree)]
-    rows = [leaf.reshape(*leading, int(np.prod(leaf.shape[len(leading) :]))) for leaf in leaves]
-    return np.concatenate(rows, axis=-1, dtype=np.float64, casting="unsafe")
-
-
-def unflatten(vectors: Any, like: PyTree) -> PyTree:
-    """The inverse of `flatten`, with the shapes and dtypes of `like`. `vectors` may be traced."""
-    leaves, structure = jax.tree.flatten(like)
-    ends = np.cumsum([leaf.size for leaf in leaves])
-    parts = [
-        vectors[..., end - leaf.size : end].reshape(vectors.shape[:-1] + leaf.shape).astype(leaf.dtype)
-        for leaf, end in zip(leaves, ends, strict=True)
-    ]
-    return jax.tree.unflatten(structure, parts)
-
-
-def stacked_like(problem: Problem, params: PyTree, name: str) -> tuple[PyTree, tuple[int, ...]]:
-    """Check `params`, whose leaves may share leading axes, and return it as NumPy with those axes' shape."""
-    structure: Any
-    own, structure = jax.tree.flatten(problem.params)
-    try:
-        leaves = [np.asarray(leaf) for leaf in structure.flatten_up_to(trainable(params))]
-    except ValueError:
-        raise ValueError(
-            f"{name} must be shaped like {structure}, got {jax.tree.structure(params)}"
-        ) from None
-    leading = leaves[0].shape[: max(leaves[0].ndim - own[0].ndim, 0)]
-    expected, actual = [leading + leaf.shape for leaf in own], [leaf.shape for leaf in leaves]
-    if expected != actual:
-        raise ValueError(f"{name} must have leaves of shapes {expected}, got {actual}")
-    return structure.unflatten(leaves), leading
-
-
-def parameter_count(problem: Problem) -> int:
-    """How many entries of the flat vector count: a model without an intercept ignores the last."""
-    total = sum(leaf.size for leaf in jax.tree.leaves(problem.params))
-    return total - (isinstance(problem, LinearProblem) and not problem.has_intercept)
-
-
-def penalized_entries(problem: Problem) -> np.ndarray:
-    """Which entries of the flat vector are weights."""
-    sizes = [leaf.size for leaf in jax.tree.leaves(problem.params)]
-    return np.repeat(jax.tree.leaves(problem.penalized), sizes)
 
 
 def key_names(path: tuple[Any, ...]) -> list[str]:
