@@ -148,6 +148,7 @@ def test_surface_and_compare(isoloss, folder):
         ("plot t.csv --xlim 1,1 -o p.png", "empty window"),
         ("plot t.csv --batch-size 0 -o p.png", "at least 1 row"),
         ("plot t.csv --model logistic -o p.png", "two classes"),
+        ("fit t.csv --no-intercept", "needs --no-standardize"),
         ("plot t.csv --size big -o p.png", "WIDTHxHEIGHT"),
         ("plot t.csv --device tpu -o p.png", "no TPU"),
         ("plot t.csv -o p.bmp", "extension"),
@@ -184,3 +185,10 @@ def test_a_stopped_film_leaves_the_old_one_whole(folder, name, how):
     assert process.returncode != 0 and (folder / name).read_text() == "old"
     strays = {path.suffix for path in folder.iterdir() if path.name not in (name, "t.csv")}
     assert strays == ({".partial"} if how == "SIGKILL" else set())
+
+
+def test_a_repeated_option_adds_features(isoloss):
+    assert list(json.loads(isoloss("fit t.csv --features x2 --features x1 --json").out)["weights"]) == [
+        "x2",
+        "x1",
+    ]

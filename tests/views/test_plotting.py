@@ -330,3 +330,39 @@ def test_a_touching_contour_thinner_than_a_cell_is_still_whole():
     assert (
         distance_to_line(2 * star[0] - ring[0], contour) < 1e-3 and distance_to_line(ring[0], contour) < 1e-12
     )
+
+
+def test_a_path_made_on_another_objective_is_measured_by_this_one():
+    path = iso.descend(iso.linear_regression(table_t(), penalty=iso.L2(1)), optax.sgd(0.1), steps=9)
+    slide = iso.plot(lasso(), path, size=SMALL)
+    weights = path.params.weights
+    excess = np.sum((weights - [3, 0.5]) ** 2 + 2 * np.abs(weights), axis=1) - 5.25
+    np.testing.assert_allclose(lines(slide.figure.axes[1], "path")[0][:10, 1], excess)
+    assert "Not every path" in slide.caption
+    assert "Not every path" not in iso.plot(lasso(), iso.descend(lasso())).caption
+
+
+@pytest.mark.parametrize(("columns", "layout"), [(1, None), (2, None), (2, "constrained")])
+def test_the_legend_fits_on_a_users_figure(columns, layout):
+    figure = Figure(figsize=(6.4 + 2 * columns, 4.8), layout=layout)
+    problem = iso.linear_regression(correlated(), penalty=iso.L1(1))
+    iso.plot(problem, iso.descents(problem, epochs=6), ax=figure.subplots(1, columns, squeeze=False)[0, 0])
+    assert [fault for fault in text_faults(figure) if not fault.startswith("only")] == []
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "headline"),
+    [
+        (table_t(), {"panels": "penalized"}, "The L1 penalty sets the weight of x2 to exactly zero"),
+        (iso.Dataset(table_t().X * [1, 0], table_t().y), {}, "'x2' is constant, so its weight is zero"),
+        (
+            iso.Dataset(
+                np.column_stack([table_t().X, table_t().X.prod(axis=1)]), table_t().y + table_t().X[:, 1]
+            ),
+            {},
+            "The L1 penalty sets the weight of x3 to exactly zero, off this slice",
+        ),
+    ],
+)
+def test_a_headline_claims_only_what_the_picture_shows(data, options, headline):
+    assert iso.plot(iso.linear_regression(data, penalty=iso.L1(2)), **options).headline == headline

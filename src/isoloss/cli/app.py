@@ -204,7 +204,7 @@ def lesson(
     ] = Path("lessons"),
     data: Annotated[Path | None, described("Your own table.", "TABLE")] = None,
     target: Annotated[str | None, described("Its column to predict.", "Y")] = None,
-    features: Annotated[str | None, described("Its columns to use.", "A,B")] = None,
+    features: Annotated[list[str] | None, described("Its columns to use.", "A,B")] = None,
     groups: Annotated[str | None, described("A column whose rows stay in one fold.", "COLUMN")] = None,
     seed: Annotated[int, described("Seeds data, batches and splits (0).", "N")] = 0,
     frames: Annotated[int | None, described("Also save each film as N numbered PDFs.", "N")] = None,

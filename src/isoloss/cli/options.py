@@ -25,7 +25,9 @@ def output(formats: str) -> Any:
 class ProblemOptions:
     table: Annotated[Path, Argument(help="CSV, TSV, space-separated text or xlsx.", metavar="TABLE")]
     target: Annotated[Text, described("The column to predict: a name, or a number from 1.", "Y")] = None
-    features: Annotated[Text, described("The columns to use; by default the numeric ones.", "A,B")] = None
+    features: Annotated[
+        list[str] | None, described("The columns to use; by default the numeric ones.", "A,B")
+    ] = None
     model: Annotated[Text, described("By default logistic for a yes/no target.", "linear|logistic")] = None
     loss: Annotated[Text, described("squared, absolute, huber, logistic or hinge.", "NAME")] = None
     penalty: Annotated[Text, described("The diamond, the circle, or a mix.", "l1|l2|elastic")] = None
@@ -49,7 +51,7 @@ class ProblemOptions:
     def reading(self) -> dict[str, Any]:
         """The keywords of `read_table`."""
         same = ("target", "groups", "skip_rows", "separator", "sheet", "decimal")
-        return {"path": self.table, "features": words(self.features)} | {
+        return {"path": self.table, "features": self.features and words(",".join(self.features))} | {
             name: getattr(self, name) for name in same
         }
 

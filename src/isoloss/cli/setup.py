@@ -11,6 +11,8 @@ import isoloss as iso
 from isoloss import checks
 from isoloss.cli.options import DescentOptions, ProblemOptions, numbers, words
 
+UNEVEN_SCALES = 20
+
 
 def notice(text: str) -> None:
     print(text, file=sys.stderr)
@@ -69,6 +71,9 @@ def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
         else "in raw units"
     )
     count = len(data.feature_names)
+    sizes = [] if options.standardize else [size for size in data.X.std(axis=0) if size]
+    if sizes and max(sizes) > UNEVEN_SCALES * min(sizes):
+        units += f", whose scales differ {max(sizes) / min(sizes):,.0f}-fold: expect a thin valley and slow descent"
     notice(f"{len(data.y):,} rows; {count:,} feature{'s' * (count > 1)}, {units}.")
     return data
 
@@ -82,6 +87,8 @@ def load_problem(options: ProblemOptions, *, choose_strength: bool = True) -> An
     model = options.model or _model_for(data, options.loss)
     make = iso.logistic_regression if model == "logistic" else iso.linear_regression
     problem = make(data, intercept=options.intercept, **({"loss": options.loss} if options.loss else {}))  # type: ignore[arg-type]
+    if problem.is_classifier and data.class_names is None:
+        notice(f"The positive class is {data.target_name} = {data.y.max():g}.")
     if options.radius is not None:
         problem = problem.replace(
             constraint=(iso.L1Ball if options.penalty == "l1" else iso.L2Ball)(options.radius)
@@ -151,7 +158,12 @@ def _checked_strength(options: ProblemOptions) -> float | None:
     if options.model is not None:
         checks.one_of("--model", options.model, ("linear", "logistic"))
     if options.penalty is not None:
-        options.penalty = checks.one_of("--penalty", options.penalty.lower(), ("l1", "l2", "elastic"))
+        name = {"lasso": "l1", "ridge": "l2"}.get(options.penalty.lower(), options.penalty.lower())
+        options.penalty = checks.one_of("--penalty", name, ("l1", "l2", "elastic"))
+    if options.standardize and not options.intercept:
+        raise ValueError(
+            "--no-intercept needs --no-standardize, since centring the features moves the origin"
+        )
     if options.strength is not None and options.radius is not None:
         raise ValueError("give --strength (to penalise) or --radius (to constrain), not both")
     if options.l1_ratio is not None and options.penalty != "elastic":

@@ -13,6 +13,7 @@ from isoloss.draw import text
 from isoloss.draw.axes import own_stage
 from isoloss.draw.clock import Clock
 from isoloss.draw.layout import arrange
+from isoloss.draw.legend import add_legend, legend_shape
 from isoloss.draw.panel import Panel
 from isoloss.draw.stage import Box, Motion, Stage
 from isoloss.draw.theme import CAPTION_SIZE, HEADLINE_SIZE, TICK_SIZE, Theme
@@ -20,8 +21,6 @@ from isoloss.draw.theme import CAPTION_SIZE, HEADLINE_SIZE, TICK_SIZE, Theme
 SLIDE_AREA = 100.0  # square inches: 13⅓ by 7½ at 16:9
 EDGE, GAP = 0.2, 0.1
 SAMPLED_TIMES = 5
-# A legend entry's sample, the gap after it and the gap between columns, in units of the type size.
-HANDLE, HANDLE_GAP, ENTRY_GAP = 2.0, 0.5, 1.4
 
 
 def blank_figure(size: tuple[int, int], theme: Theme, area: float = SLIDE_AREA) -> Figure:
@@ -108,7 +107,7 @@ def compose(
         cells = arrange(columns, widths, (EDGE, floor, room, top - floor), times)
         scene.stages = [own_stage(figure, cell, theme, times) for cell in cells]
         entries = scene.legend_entries()
-        across, legend_size, legend_width = _legend_shape(list(entries), room - clock_room)
+        across, legend_size, legend_width = legend_shape(list(entries), room - clock_room)
         needed = math.ceil(len(entries) / across)
         if needed <= rows:
             break
@@ -139,44 +138,3 @@ def sample_times(clock: Clock | None) -> list[float]:
     return [time for time in dict.fromkeys(clock.times(SAMPLED_TIMES)) if time != clock.resting_time] + [
         clock.resting_time
     ]
-
-
-def add_legend(owner: Any, entries: dict[str, Artist], theme: Theme, size: float, **placement: Any) -> None:
-    # Labels are set afterwards, since matplotlib drops one that starts with an underscore.
-    legend = owner.legend(
-        list(entries.values()),
-        ["label"] * len(entries),
-        prop=text.font(size),
-        frameon=False,
-        handlelength=HANDLE,
-        handletextpad=HANDLE_GAP,
-        columnspacing=ENTRY_GAP,
-        labelspacing=0.3,
-        borderpad=0,
-        borderaxespad=0,
-        **placement,
-    )
-    for words, label in zip(legend.get_texts(), entries, strict=True):
-        words.set(text=_legend_label(label), **text.style(label, size, theme.ink))
-
-
-def _legend_label(label: str) -> str:
-    return label if isinstance(label, text.Math) else text.shorten(label, TICK_SIZE, 5.0)
-
-
-def _legend_shape(labels: list[str], room: float) -> tuple[int, float, float]:
-    """The columns, type size and width of the legend with the fewest rows that fits."""
-    units = [
-        text.width(_legend_label(label), TICK_SIZE) / TICK_SIZE + (HANDLE + HANDLE_GAP) / 72
-        for label in labels
-    ]
-    for rows in range(1, len(labels) + 1):
-        across = math.ceil(len(labels) / rows)
-        # matplotlib fills column by column, the longer columns first.
-        base, longer = divmod(len(labels), across)
-        ends = [column * base + min(column, longer) for column in range(across + 1)]
-        total = sum(max(units[ends[k] : ends[k + 1]]) for k in range(across)) + (across - 1) * ENTRY_GAP / 72
-        size = min(TICK_SIZE, math.floor(2 * room / total) / 2)
-        if size >= CAPTION_SIZE or across == 1:
-            return across, size, total * size
-    return 1, TICK_SIZE, 0.0

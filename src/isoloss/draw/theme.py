@@ -95,7 +95,7 @@ THEMES = {
         contour="#aaaaaa",
         ball="#6b6b6b",
         accent="#3a3a3a",
-        series=("#000000", "#333333", "#555555", "#1a1a1a", "#666666", "#444444", "#777777"),
+        series=("#000000", "#4d4d4d", "#858585", "#1a1a1a", "#666666", "#333333", "#777777"),
         dashed_series=True,
     ),
     "dark": Theme(

@@ -120,6 +120,10 @@ class Landscape:
             )
             points = [line if usual else line[:1] for line, usual in zip(points, is_usual, strict=True)]
         xlim, ylim = self.slice.window(np.concatenate(points) if points else ())
+        if self.shows_ball and self.optimum.converged and None not in self.slice.weight_indices:
+            # At equal scales, the side that is left to us must suit the one that was given.
+            xlim = _to_suit(xlim, self.ylim, self.optimum.params[0])
+            ylim = _to_suit(ylim, self.xlim, self.optimum.params[1])
         return self.xlim or xlim, self.ylim or ylim
 
     def surface(self, xlim: Limits, ylim: Limits) -> Surface:
@@ -178,6 +182,12 @@ def shared_clock(landscapes: Sequence[Landscape]) -> Clock | None:
     return Clock(
         end, lambda time: f"epoch {time:,.{0 if time == end == round(end) else decimals}f}", start=start
     )
+
+
+def _to_suit(ends: Limits, given: Limits | None, center: float) -> Limits:
+    if given is None or 1 / 2 <= np.ptp(ends) / np.ptp(given) <= 2:
+        return ends
+    return center - np.ptp(given) / 2, center + np.ptp(given) / 2
 
 
 def _through(ends: Limits, node: float, count: int) -> Limits:

@@ -84,7 +84,7 @@ def plot(
     columns: list[Any] = (
         [made[0], [made[1], made[2].plus(title="")]] if is_side == [False, True, True] else made
     )
-    words = wording.headline(landscapes), wording.caption(landscapes)
+    words = wording.headline(landscapes, "surface" in names), wording.caption(landscapes)
     if "basins" in names:
         words = "Basins of attraction", f"{words[1]} {wording.runs_note(paths)}"
     return Slide(

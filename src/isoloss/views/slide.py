@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from isoloss import checks, limits
 from isoloss.draw import Clock, Panel, Theme
 from isoloss.draw.axes import borrowed_stage
-from isoloss.draw.scene import Scene, add_legend, blank_figure, compose, sample_times
+from isoloss.draw.legend import legend_under
+from isoloss.draw.scene import Scene, blank_figure, compose, sample_times
 from isoloss.draw.theme import TICK_SIZE, own_settings, resolve_theme
 from isoloss.export.stills import render, write_still
 from isoloss.results.atomic import PathLike
@@ -74,6 +75,12 @@ class Slide:
         """Write a .pdf, .svg or .png."""
         write_still(self.figure, path)
 
+    def show(self) -> None:
+        """Open the picture in the system's viewer. In a notebook, a slide shows itself."""
+        from PIL import Image
+
+        Image.open(io.BytesIO(render(self.figure, "png"))).show()
+
     def replace(self, **changes: Any) -> "Slide":
         """A copy with another headline, theme, size and so on."""
         return dataclasses.replace(self, **changes)
@@ -116,16 +123,13 @@ class Slide:
         )
         scene.seek(times[-1])
         if entries := scene.legend_entries():
-            size = 0.9 * TICK_SIZE * scene.stages[-1].scale
-            add_legend(axes[-1], entries, theme, size, loc="upper left", bbox_to_anchor=(1.03, 1))
+            legend_under(axes, entries, theme, 0.9 * TICK_SIZE * scene.stages[-1].scale)
         return figure
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]] | None:
         if self.ax is not None:
             return None  # the notebook shows the user's own figure
-        file = io.BytesIO()
-        render(self.figure, file, "png")
-        return file.getvalue(), {"width": 960, "alt": self.description()}
+        return render(self.figure, "png"), {"width": 960, "alt": self.description()}
 
     def __repr__(self) -> str:
         return f"<Slide: {self.headline or 'untitled'}>"

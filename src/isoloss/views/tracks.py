@@ -10,13 +10,15 @@ from typing import Any
 import jax
 import numpy as np
 
-from isoloss.compute.surfaces import Projection, Slice
+from isoloss.compute.surfaces import Projection, Slice, objective_at
 from isoloss.draw import Trail
+from isoloss.objective.problem import Problem
 from isoloss.results.runs import Runs
 from isoloss.results.trajectory import Trajectory
 
 MOST_POINTS = 4000  # of one path; more only add mud. The first fifth of them are the first steps, all kept
 MOST_BOLD_POINTS = 1200  # a noisy path with more is drawn faint, under a line through its epochs
+MOST_WINDING = 30  # so is one whose length is this many times its extent
 MOST_NAMED_PATHS = 7  # as many as the themes have colours; more make a bundle
 MOST_CURVE_POINTS = 400
 VISIBLE_LAG = 0.1  # of a path's fall in J: the most that a lagging intercept may add without a word
@@ -35,6 +37,7 @@ class Track:
     color: int
     by_epoch: bool
     section: Slice
+    is_foreign: bool = False  # made on another objective; its values are then this one's
 
     @property
     def times(self) -> np.ndarray:
@@ -88,9 +91,15 @@ class Track:
     def width(self) -> float:
         return 3.8 if not self.is_noisy else 2.2 if self.path.batch_size == 1 else 2.6
 
+    def _is_scribble(self) -> bool:
+        return bool(
+            np.abs(np.diff(self.points, axis=0)).sum() > MOST_WINDING * np.ptp(self.points, axis=0).sum()
+        )
+
     def trail(self, points: np.ndarray) -> Trail:
         """The path through `points`, one for each record, in this track's style."""
-        is_faint = self.is_noisy and (self.path.batch_size == 1 or len(points) > MOST_BOLD_POINTS)
+        is_dense = self.path.batch_size == 1 or len(points) > MOST_BOLD_POINTS
+        is_faint = self.is_noisy and not self.path.diverged and (is_dense or self._is_scribble())
         return Trail(
             points,
             self.times,
@@ -139,10 +148,27 @@ def make_tracks(section: Slice, paths: Mapping[str, Trajectory], by_epoch: bool)
     for name, path in paths.items():
         first = jax.tree.map(lambda leaf: leaf[0], path.params)
         section.problem.like_params(first, f"the path {name!r} is of another problem: its parameters")
-    return [
-        Track(name, _thinned(path, most), color, by_epoch, section)
-        for color, (name, path) in enumerate(paths.items())
+    tracks = []
+    foreign = _made_on_another_objective(section.problem, list(paths.values()))
+    for color, ((name, path), is_foreign) in enumerate(zip(paths.items(), foreign, strict=True)):
+        shown = _thinned(path, most)
+        if is_foreign:
+            shown = dataclasses.replace(shown, values=objective_at(section.problem, shown.params))
+        tracks.append(Track(name, shown, color, by_epoch, section, is_foreign))
+    return tracks
+
+
+def _made_on_another_objective(problem: Problem, paths: list[Trajectory]) -> list[bool]:
+    """For each path, whether the J that it recorded at its ends is not this problem's."""
+    if not paths:
+        return []
+    ends = [
+        _records(path, np.array([0, min(1, len(path.steps) - 1) if path.diverged else -1])) for path in paths
     ]
+    params = jax.tree.map(lambda *leaves: np.concatenate(leaves), *(end.params for end in ends))
+    recorded, own = np.array([end.values for end in ends]), objective_at(problem, params).reshape(-1, 2)
+    rounding = np.sqrt(np.finfo(np.result_type(*jax.tree.leaves(problem.params), np.float32)).eps)
+    return np.any(np.abs(recorded - own) > rounding * np.abs(own).max(axis=1, keepdims=True), axis=1).tolist()
 
 
 def _kind(path: Trajectory) -> str:

@@ -41,6 +41,8 @@ def curvature(landscape: Landscape, bare: bool, grid: Surface) -> list[Layer]:
     point = lowest.params if lowest.converged else landscape.slice.coordinates(landscape.problem.params)
     section = _drawn(landscape, bare)
     local = slice_curvature(section, point)
+    if not local.eigenvalues.any():
+        return [Line([], [], alpha=0, label="no curvature: the Hessian is zero")]
     reach = AXIS_REACH * min(np.ptp(grid.x), np.ptp(grid.y))
     is_bowl = local.eigenvalues[-1] > 0 and np.isfinite(local.condition_number)
     lengths = reach * np.sqrt(local.eigenvalues[-1] / local.eigenvalues) if is_bowl else [reach, reach]

@@ -10,7 +10,7 @@ from isoloss.draw import Changing, Dots, InView, Layer, Level, Line, Panel, numb
 from isoloss.draw.panel import holding
 from isoloss.draw.ticks import Limits
 from isoloss.objective.linear import LinearProblem
-from isoloss.objective.losses import logistic
+from isoloss.objective.losses import is_builtin, logistic
 from isoloss.objective.problem import Problem
 from isoloss.results.solution import LinearParams
 from isoloss.views.landscape import Landscape
@@ -119,7 +119,8 @@ def _curves(problem: LinearProblem, sample: Dataset) -> tuple[Panel, Callable[[L
 
     panel = Panel(
         [Dots(x, y, size=_dot_size(sample), alpha=0.8)],
-        title="Data and fit",
+        # A user's loss may hide a link, as Poisson's does, and then the line is no fit to the target.
+        title="Data and fit" if is_builtin(problem.row_loss) else "Data and linear predictor",
         xlabel=sample.input_names[0],
         ylabel=sample.target_name,
         xlim=holding(x),

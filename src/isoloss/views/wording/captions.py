@@ -7,6 +7,7 @@ import numpy as np
 
 from isoloss.draw import number
 from isoloss.objective.constraints import Ball
+from isoloss.objective.linear import LinearProblem
 from isoloss.objective.problem import Problem
 from isoloss.results.runs import Runs
 from isoloss.views.landscape import Landscape
@@ -33,11 +34,15 @@ def caption(landscapes: Landscape | Sequence[Landscape]) -> str:
         *dict.fromkeys(each.problem.describe_data() for each in group),
         *dict.fromkeys(each.slice.hidden_note for each in group),
     ]
+    if any(isinstance(each.problem, LinearProblem) and not each.problem.has_intercept for each in group):
+        setting.append("no intercept")
     if any(each.shows_ball and not each.slice.is_complete for each in group):
         setting.append("the ball is a cross-section")
     sentences = ["; ".join(filter(None, setting))]
     sentences += _by_panel([_descents(each) for each in group])
     sentences += _by_panel([_projection(each) for each in group])
+    if any(track.is_foreign for each in group for track in each.tracks):
+        sentences.append("Not every path minimised this J, but all are measured by it")
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
@@ -119,7 +124,7 @@ def _projection(landscape: Landscape) -> str:
     farthest = max(away, key=lambda projection: projection.distance.max())
     index = int(np.argmax(np.abs(farthest.values - farthest.plane_values)))
     true, shown = (number(values[index], 4) for values in (farthest.values, farthest.plane_values))
-    gap = f"true J = {true} where it shows {shown}"
+    gap = f"at worst, true J = {true} where it shows {shown}"
     if not farthest.leaves_plane:
         return f"Paths have their own intercept, so they lie above the surface: {gap}"
     return (

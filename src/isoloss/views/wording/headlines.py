@@ -9,22 +9,26 @@ from isoloss.views.landscape import Landscape
 from isoloss.views.tracks import Track
 from isoloss.views.wording.labels import SHAPES, capitalized, regularizer_kind, short
 
+SHORT_PAIR = 24  # characters of two names that a one-line headline can hold
 
-def headline(landscapes: Sequence[Landscape]) -> str:
-    if len(landscapes) == 1:
-        return capitalized(_finding(landscapes[0], brief=False))
-    findings = dict.fromkeys(_finding(landscape, brief=True) for landscape in landscapes)
+
+def headline(landscapes: Sequence[Landscape], with_balls: bool = True) -> str:
+    """`with_balls` is false where no panel draws one, and so none can be named."""
+    findings = list(dict.fromkeys(_finding(each, len(landscapes) > 1, with_balls) for each in landscapes))
+    subjects, _, outcomes = zip(*(finding.partition(" keeps ") for finding in findings), strict=True)
+    if len(findings) > 1 and len(set(outcomes)) == 1 and outcomes[0]:
+        return capitalized(f"neither {' nor '.join(subjects)} removes a weight")
     return capitalized("; ".join(findings))
 
 
-def _finding(landscape: Landscape, brief: bool) -> str:
+def _finding(landscape: Landscape, brief: bool, with_ball: bool) -> str:
     problem = landscape.problem
     is_linear = isinstance(problem, LinearProblem)
     if is_linear and not landscape.solution.converged:
         is_separable = "separable" in landscape.solution.message
         return "the classes are separable, so there is no minimum" if is_separable else "no minimum was found"
     if isinstance(problem, LinearProblem) and landscape.is_regularized:
-        return _shrinkage(landscape, problem, brief)
+        return _shrinkage(landscape, problem, brief, with_ball)
     if diverged := [track.name for track in landscape.tracks if track.path.diverged]:
         if len(diverged) == len(landscape.tracks):
             return "the descent diverges" if len(diverged) == 1 else "every descent diverges"
@@ -46,12 +50,25 @@ def _finding(landscape: Landscape, brief: bool) -> str:
     return surface if not count else f"{'descent' if count == 1 else f'{count} descents'} on {surface}"
 
 
-def _shrinkage(landscape: Landscape, problem: LinearProblem, brief: bool) -> str:
+def _shrinkage(landscape: Landscape, problem: LinearProblem, brief: bool, with_ball: bool) -> str:
     weights = np.asarray(landscape.solution.params.weights)
     count, zeros = len(weights), np.flatnonzero(weights == 0)
     kind = regularizer_kind(landscape)
-    subject = "the constraint" if problem.constraint is not None else "the penalty"
-    subject = "the elastic net" if kind == "elastic" else SHAPES.get(kind, subject) if count > 1 else subject
+    subject = f"the {kind.upper()} " * (kind in SHAPES) or "the "
+    subject += "constraint" if problem.constraint is not None else "penalty"
+    if kind == "elastic":
+        subject = "the elastic net"
+    elif (
+        kind in SHAPES
+        and count == 2
+        and with_ball
+        and landscape.shows_ball
+        and None not in landscape.slice.weight_indices
+    ):
+        subject = SHAPES[kind]
+    is_constant = np.ptp(problem.data.X[:, zeros], axis=0) == 0
+    if len(zeros) == 1 and is_constant.all():
+        return f"{short(problem.feature_names[zeros[0]])!r} is constant, so its weight is zero"
     every = {1: "the weight", 2: "both weights"}.get(count, f"all {count} weights")
     if landscape.is_slack:
         return f"{subject} leaves the minimum where it is"
@@ -65,9 +82,13 @@ def _shrinkage(landscape: Landscape, problem: LinearProblem, brief: bool) -> str
         )
     if brief:
         return f"{subject} zeroes {'a weight' if len(zeros) == 1 else f'{len(zeros)} weights'}"
-    if count == 2:
-        return f"{subject} sets the weight of {short(problem.feature_names[zeros[0]])} to exactly zero"
-    return f"{subject} sets {len(zeros)} of {count} weights to exactly zero"
+    names = [short(problem.feature_names[index]) for index in zeros[:3]]
+    where = "" if set(zeros) & set(landscape.slice.weight_indices) else ", off this slice"
+    if len(zeros) == 1:
+        return f"{subject} sets the weight of {names[0]} to exactly zero{where}"
+    if len(zeros) == 2 and len("".join(names)) < SHORT_PAIR:
+        return f"{subject} zeroes the weights of {' and '.join(names)}{where}"
+    return f"{subject} sets {len(zeros)} of {count} weights to exactly zero{where}"
 
 
 def _is_far(landscape: Landscape, track: Track) -> bool:

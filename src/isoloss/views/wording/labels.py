@@ -6,7 +6,7 @@ import numpy as np
 
 from isoloss.draw import number
 from isoloss.draw.text import subscript
-from isoloss.objective import losses, penalties
+from isoloss.objective import constraints, losses, penalties
 from isoloss.objective.constraints import Ball, L1Ball
 from isoloss.objective.linear import LinearProblem
 from isoloss.views.landscape import Landscape
@@ -21,6 +21,10 @@ def axis_labels(landscape: Landscape) -> tuple[str, str]:
     if isinstance(landscape.problem, LinearProblem) and len(landscape.problem.feature_names) > 1:
         for axis, index in enumerate(section.weight_indices):
             labels[axis] = labels[axis] if index is None else f"w{subscript(index + 1)}: {labels[axis]}"
+    dataset = landscape.problem.dataset
+    if labels == ["intercept", "slope"] and dataset is not None and dataset.is_standardized:
+        # Beside the data in its own units, these two would otherwise look wrong.
+        return f"intercept: height at mean {dataset.feature_names[0]}", "slope per standard deviation"
     return labels[0], labels[1]
 
 
@@ -29,7 +33,7 @@ def coordinates(landscape: Landscape, point: Sequence[float]) -> str:
         if value == 0 and index is not None and landscape.is_regularized:
             return "exactly 0"
         is_rounding = abs(value) < 1e-7 * span and not landscape.is_regularized
-        return number(0.0 if is_rounding else value)
+        return number(0.0 if is_rounding else value).replace(",", "")  # a comma parts the coordinates
 
     spans = np.ptp(landscape.window, axis=1)
     return f"({', '.join(map(one, point, landscape.slice.weight_indices, spans))})"
@@ -53,6 +57,8 @@ def free_optimum_name(landscape: Landscape) -> str:
 def regularizer_kind(landscape: Landscape) -> str:
     """ "l1", "l2", "elastic", or "" for anything else."""
     constraint, mix = landscape.problem.constraint, penalties.as_norm_mix(landscape.problem.penalty)
+    if constraint is not None and landscape.problem.penalty is not None:
+        return ""
     if constraint is not None:
         return "" if not isinstance(constraint, Ball) else "l1" if isinstance(constraint, L1Ball) else "l2"
     if mix is None or landscape.problem.penalty is None:
@@ -75,6 +81,10 @@ def surface_title(landscape: Landscape, with_ball: bool) -> str:
     if not landscape.is_regularized:
         return capitalized(problem.describe_loss())
     name = regularizer_name(landscape)
+    if problem.constraint is not None and problem.penalty is not None:
+        return (
+            f"Loss + {penalties.describe(problem.penalty)}, with {constraints.describe(problem.constraint)}"
+        )
     if problem.constraint is not None:
         return f"{name}: {problem.constraint}" if isinstance(problem.constraint, Ball) else name
     if not with_ball:
