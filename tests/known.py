@@ -52,3 +52,11 @@ def compilations():
         yield seen
     finally:
         jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def sklearn_logistic(X, y, strength=1e-14, **options):
+    """scikit-learn's fit under L2(strength), whose argument for that changed in its version 1.10."""
+    from sklearn.linear_model import LogisticRegression
+
+    penalty = iso.conventions.to_sklearn(iso.L2(strength), "LogisticRegression", rows=len(y))
+    return LogisticRegression(**{"tol": 1e-12} | penalty | options).fit(X, y)

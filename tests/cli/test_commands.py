@@ -7,11 +7,11 @@ import time
 
 import numpy as np
 import pytest
-from known import public_table
+from known import public_table, sklearn_logistic
 from pictures import gif_frames, video_frames
 from PIL import Image
 from pypdf import PdfReader
-from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.linear_model import Lasso
 
 import isoloss as iso
 
@@ -61,7 +61,7 @@ def test_fit_reports_in_the_tables_own_units(isoloss):
 def test_a_yes_or_no_target_is_a_logistic_model_and_dropped_rows_are_counted(isoloss, folder):
     (folder / "c.csv").write_text("x,ill\n1,no\n2,yes\n3,no\nNA,no\n4,yes\n5,yes\n")
     _, out, err = isoloss("fit c.csv --target ill --json --no-standardize")
-    oracle = LogisticRegression(C=1e12, tol=1e-12).fit(np.arange(1, 6)[:, None], [0, 1, 0, 1, 1])
+    oracle = sklearn_logistic(np.arange(1, 6)[:, None], [0, 1, 0, 1, 1])
     assert json.loads(out)["weights"]["x"] == pytest.approx(oracle.coef_[0, 0], rel=1e-5)
     assert json.loads(out)["rows_used"] == 5 and "logistic" in err and "1 row" in err
 

@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 import optax
 import pytest
-from known import correlated, table_s, table_t
+from known import correlated, sklearn_logistic, table_s, table_t
 from legibility import drawn_text, text_faults
 from matplotlib.figure import Figure
 from mpl_toolkits.mplot3d import proj3d
@@ -182,11 +182,9 @@ def test_the_data_panel_shows_the_fit_and_the_boundary_in_the_tables_units():
         curve[:, 1], np.polynomial.Polynomial.fit(stretched.X[:, 0], data.y, 3)(curve[:, 0]), atol=1e-6
     )
 
-    from sklearn.linear_model import LogisticRegression
-
     classes = correlated(classes=True)
     (boundary,) = lines(iso.plot(iso.logistic_regression(classes.standardized())).figure.axes[1], "level")
-    oracle = LogisticRegression(C=1e12, tol=1e-10).fit(classes.X, classes.y)
+    oracle = sklearn_logistic(classes.X, classes.y)
     np.testing.assert_allclose(oracle.decision_function(boundary), 0, atol=1e-5)
 
 

@@ -54,6 +54,10 @@ class Dataset:
         self.y, self.class_names = arrays.numbers_or_classes(targets, self.target_name, _pair(class_names))
         arrays.check_finite(self.X, self.feature_names)
         arrays.check_finite(self.y[:, None], [self.target_name])
+        if arrays.own_names(y) and self.target_name in self.feature_names:
+            column = self.X[:, self.feature_names.index(self.target_name)]
+            if np.array_equal(column, self.y):
+                raise ValueError(f"column {self.target_name!r} cannot be both the target and a feature")
         if self.class_names and not ((self.y == 0) | (self.y == 1)).all():
             raise ValueError(f"with class_names, y must be 0 and 1; got {listing(np.unique(self.y))}")
         self._scaling: Scaling | None = None

@@ -9,6 +9,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from isoloss.objective.losses import magnitude
+from isoloss.objective.penalties import figures
 from isoloss.objective.pytrees import check_field, traced_fields
 
 
@@ -59,7 +60,7 @@ class L1Ball(Ball):
         return jnp.where(threshold > 0, shrunk, weights)
 
     def __str__(self) -> str:
-        return f"‖w‖₁ ≤ {self.radius:.3g}"
+        return f"‖w‖₁ ≤ {figures(self.radius)}"
 
 
 @traced_fields
@@ -81,7 +82,7 @@ class L2Ball(Ball):
         )
 
     def __str__(self) -> str:
-        return f"‖w‖₂ ≤ {self.radius:.3g}"
+        return f"‖w‖₂ ≤ {figures(self.radius)}"
 
 
 def is_builtin(constraint: Any) -> bool:

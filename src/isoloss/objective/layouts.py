@@ -59,6 +59,11 @@ def penalized_leaves(params: PyTree, penalized: PyTree) -> tuple[bool, ...]:
     return tuple(itertools.chain.from_iterable(map(spread, flags, subtrees)))
 
 
+def is_typed_list(node: Any) -> bool:
+    """Whether this is a list of numbers, or of such lists, where an array was meant."""
+    return type(node) is list and bool(node) and (isinstance(node[0], int | float) or is_typed_list(node[0]))
+
+
 def check_rows(data: PyTree) -> None:
     leaves = jax.tree.leaves(data)
     counts = {leaf.shape[0] if leaf.ndim else 0 for leaf in leaves}

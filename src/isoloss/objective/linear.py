@@ -23,7 +23,7 @@ class _MeanRowLoss:
     has_intercept: bool = field(metadata={"static": True})
 
     def predict(self, params: LinearParams, X: Any) -> jax.Array:
-        scores = jnp.matmul(X, params.weights, precision="highest")
+        scores = jnp.matmul(jnp.asarray(X), jnp.asarray(params.weights), precision="highest")
         return scores + params.intercept if self.has_intercept else scores
 
     def __call__(self, params: LinearParams, batch: Batch) -> jax.Array:

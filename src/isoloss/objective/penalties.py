@@ -15,6 +15,11 @@ from isoloss.objective.losses import magnitude
 from isoloss.objective.pytrees import check_field, traced_fields
 
 
+def figures(value: float) -> str:
+    """Three significant figures, as 4500 rather than 4.5e+03."""
+    return f"{float(f'{value:.3g}'):g}"
+
+
 @dataclass(frozen=True)
 class Penalty:
     """What the built-in penalties share: a strength λ, which may be traced."""
@@ -59,7 +64,7 @@ class L1(NormMix):
     l1_ratio = 1.0
 
     def __str__(self) -> str:
-        return f"{self.strength:.3g} Σ|w|"
+        return f"{figures(self.strength)} Σ|w|"
 
 
 @traced_fields
@@ -70,7 +75,7 @@ class L2(NormMix):
     l1_ratio = 0.0
 
     def __str__(self) -> str:
-        return f"{self.strength:.3g} Σw²"
+        return f"{figures(self.strength)} Σw²"
 
 
 @traced_fields
@@ -85,7 +90,7 @@ class ElasticNet(NormMix):
         check_field(self, "l1_ratio", least=0, most=1)
 
     def __str__(self) -> str:
-        return f"{self.strength:.3g} ({self.l1_ratio:.3g} Σ|w| + {1 - self.l1_ratio:.3g} Σw²)"
+        return f"{figures(self.strength)} ({self.l1_ratio:.3g} Σ|w| + {1 - self.l1_ratio:.3g} Σw²)"
 
 
 @traced_fields
@@ -109,7 +114,7 @@ class Lq(Penalty):
         return self.strength * jnp.sum(powers)
 
     def __str__(self) -> str:
-        return f"{self.strength:.3g} " + ("max|w|" if self.q == math.inf else f"Σ|w|^{self.q:g}")
+        return f"{figures(self.strength)} " + ("max|w|" if self.q == math.inf else f"Σ|w|^{self.q:g}")
 
 
 def is_builtin(penalty: Any) -> bool:

@@ -3,7 +3,6 @@
 import copy
 import itertools
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -14,9 +13,9 @@ from isoloss import checks
 from isoloss.data.dataset import Dataset
 from isoloss.objective import constraints, penalties
 from isoloss.objective.digests import digest_of
-from isoloss.objective.layouts import check_rows, numeric_leaves, penalized_leaves, shaped_like
-from isoloss.objective.precision import precision_of
+from isoloss.objective.layouts import check_rows, is_typed_list, numeric_leaves, penalized_leaves, shaped_like
 from isoloss.objective.pytrees import Opaque, PyTree, box, is_numeric, is_traced, trainable, unbox
+from isoloss.objective.trial import trial
 
 
 class Batch(NamedTuple):
@@ -194,7 +193,11 @@ class Problem:
             self.dataset, self.data = data, self._batch_of(data)
             return
         self.dataset = None
-        self.data = jax.tree.map(lambda leaf: leaf if is_traced(leaf) else np.asarray(leaf), data)
+        if hasattr(data, "columns"):  # a data frame
+            data = {name: data[name] for name in data.columns}
+        self.data = jax.tree.map(
+            lambda leaf: leaf if is_traced(leaf) else np.asarray(leaf), data, is_leaf=is_typed_list
+        )
         if data is not None:
             check_rows(self.data)
 
@@ -222,31 +225,9 @@ class Problem:
                 "no parameter is penalised: by default only leaves of two or more dimensions are; "
                 "pass penalized=True, or a mask shaped like params"
             )
-        self.code_digest = self._digest_of_code() if self._has_users_code() else ""
-
-    def _digest_of_code(self) -> str:
-        """Trace the user's functions once, to check them and to tell them from their earlier selves.
-
-        `jit` knows a function by identity, so without this a function that reads a global would keep
-        the value that the global had when it was first compiled.
-        """
-
-        def everything(problem: Problem) -> list[Any]:
-            params = problem.params
-            outputs = [problem.loss(params), problem.penalty_value(params)]
-            for name, output in zip(("loss_fn", "penalty"), outputs, strict=True):
-                if not is_numeric(output) or jnp.shape(output) != ():
-                    got = f"shape {output.shape}" if is_numeric(output) else type(output).__name__
-                    raise ValueError(f"{name} must return one number (a scalar), got {got}")
-            if problem.constraint is not None:
-                outputs.append(problem.constraint.project(problem.weights(params)))
-            if problem.training_loss is not None:
-                outputs.append(problem.loss(params, key=jax.random.key(0)))
-            return outputs
-
-        self.code_digest = ""
-        with nullcontext() if is_traced(self) else precision_of(self.params):
-            return digest_of(jax.make_jaxpr(everything)(self))
+        self.code_digest = ""  # which a problem needs in order to be traced
+        if self._has_users_code():
+            self.code_digest = digest_of(trial(self))
 
 
 jax.tree_util.register_pytree_node_class(Problem)

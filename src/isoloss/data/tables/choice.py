@@ -15,6 +15,7 @@ ColumnKey = str | int
 
 _ROW_NUMBER_NAME = re.compile(
     r"(?i:|#|id|idx|index|no\.?|nr\.?|obs|rows?|row[ ._]?(names?|number|num|no|id)"
+    r"|subject|participant|patient|respondent|case|observation|record"
     r"|unnamed: \d+|\.{3}1|.*[ ._]id)"
     r"|.*[a-z](Id|ID)"
 )
@@ -72,8 +73,13 @@ def choose(
 
 def _keys(features: ColumnKey | Sequence[ColumnKey], names: list[str]) -> list[ColumnKey]:
     if isinstance(features, str):
-        return [features] if matching(features, names) else list(features.split(","))
+        features = [features] if matching(features, names) else features.split(",")
     keys = list(features) if np.iterable(features) else [features]
+    for index in range(len(keys) - 1, 0, -1):  # put together a name that was split at its own comma
+        pair = keys[index - 1 : index + 1]
+        if all(isinstance(key, str) for key in pair) and not all(matching(str(key), names) for key in pair):
+            joined = [glue.join(map(str, pair)) for glue in (",", ", ")]
+            keys[index - 1 : index + 1] = [name for name in joined if matching(name, names)][:1] or pair
     if not keys:
         raise ValueError("features must name at least one column, got none")
     return keys  # type: ignore[return-value]
