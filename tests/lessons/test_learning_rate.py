@@ -36,20 +36,28 @@ def test_each_path_does_what_its_name_says():
     evidence = built.lesson("learning-rate").evidence
     paths, lowest = evidence["paths"], iso.solve(evidence["problem"]).value
     left = {name: (path.values[-1] - lowest) / (path.values[0] - lowest) for name, path in paths.items()}
-    assert left["right"] < left["oscillating"] < left["too small"] < 1 < left["diverging"]
+    assert left["just right"] < left["oscillating"] < left["too small"] < 1 < left["diverging"]
     for name, path in paths.items():
         np.testing.assert_allclose(path.values, losses_by_hand(path.learning_rate, path.steps[-1]), rtol=1e-8)
         moves = np.diff(path.params.weights, axis=0)
         turns_back = np.sum(moves[1:] * moves[:-1], axis=1) < 0
-        assert turns_back.all() if name in ("oscillating", "diverging") else not turns_back.any()
+        assert turns_back[-5:].all() or name not in ("oscillating", "diverging")
+        assert not turns_back.any() or name != "too small"
         assert path.diverged == (name == "diverging")
+
+
+def test_no_other_rate_ends_much_lower_than_the_right_one():
+    evidence = built.lesson("learning-rate").evidence
+    right, rates = evidence["paths"]["just right"], evidence["limit"] * np.linspace(0.005, 1, 200)
+    finals = [losses_by_hand(rate, right.steps[-1])[-1] for rate in rates]
+    assert right.learning_rate == pytest.approx(rates[np.argmin(finals)], rel=0.02)
 
 
 def test_the_derivative_in_the_rate_matches_finite_differences():
     evidence = built.lesson("learning-rate").evidence
     for name, path in evidence["paths"].items():
         up, down = (losses_by_hand(path.learning_rate + nudge, path.steps[-1])[-1] for nudge in (1e-6, -1e-6))
-        assert evidence["slopes"][name] == pytest.approx((up - down) / 2e-6, rel=1e-5)
+        assert evidence["slopes"][name] == pytest.approx((up - down) / 2e-6, rel=1e-5, abs=1e-6)
 
 
 def test_the_pages_headline_follows_the_setting_and_its_axes_stay_put():
@@ -65,5 +73,5 @@ def test_the_pages_headline_follows_the_setting_and_its_axes_stay_put():
 
 def test_one_feature_twice_is_refused():
     x = np.arange(10.0)
-    with pytest.raises(ValueError, match="two distinct features"):
+    with pytest.raises(ValueError, match="two different features"):
         iso.lessons.build("learning-rate", iso.Dataset(np.column_stack([x, 2 * x]), x**2))

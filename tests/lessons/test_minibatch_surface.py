@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import isoloss as iso
+from isoloss.lessons.minibatch_surface import STEP
 
 pytestmark = pytest.mark.xdist_group("minibatch-surface")
 
@@ -26,13 +27,16 @@ def test_the_batches_gradients_weighted_by_size_average_to_the_full_one():
 
 def test_the_last_row_to_arrive_brings_the_minimum_to_least_squares():
     lesson = built.lesson("minibatch-surface")
-    data, arriving = lesson.evidence["data"], lesson.slide.columns[2][0].layers[-1]
+    data, point = lesson.evidence["data"], lesson.evidence["point"]
+    moving = next(each for each in lesson.slide.columns[1][0].layers if isinstance(each, iso.draw.Changing))
+    before = lesson.slide.clock.end - len(data.y)
     for rows in (2, 10, len(data.y)):
-        _, minimum = arriving.layers(rows - 1)
+        _, step, minimum = moving.layers(before + rows)
         assert minimum.at == pytest.approx(np.polyfit(data.X[:rows, 0], data.y[:rows], 1)[::-1])
-    assert len(arriving.layers(0)) == 1  # one row makes a trough, with no single minimum to mark
+        assert step.vectors == pytest.approx(-STEP * gradient_by_hand(data.take(np.arange(rows)), point))
+    assert len(moving.layers(before + 1)) == 2  # one row makes a trough, with no single minimum to mark
 
 
 def test_a_table_of_one_batch_is_refused():
-    with pytest.raises(ValueError, match="over 8 rows"):
-        iso.lessons.build("minibatch-surface", iso.datasets.linear([1.0], rows=8))
+    with pytest.raises(ValueError, match="over 6 rows"):
+        iso.lessons.build("minibatch-surface", iso.datasets.linear([1.0], rows=6))

@@ -1,7 +1,5 @@
 """Batch, mini-batch and stochastic descent race at equal work."""
 
-from typing import Any
-
 import numpy as np
 
 import isoloss as iso
@@ -45,10 +43,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     headline = "Small batches start faster" if leads else "Full batch keeps up at the start"
     headline += "; full batch finishes closer" if closest == "batch" else f"; {closest} finishes closest"
 
-    def listed(values: dict[str, Any]) -> str:
-        return " / ".join(draw.number(value, 2) for value in values.values())
-
-    rates = {name: path.learning_rate for name, path in paths.items()}
+    rates = ", ".join(f"{name} η = {draw.number(path.learning_rate or 0, 2)}" for name, path in paths.items())
     points = np.concatenate([iso.Slice(problem).coordinates(path.params) for path in paths.values()])
     low, high = points.min(axis=0) - 0.15 * spread, points.max(axis=0) + 0.15 * spread
     view = iso.Landscape(problem, paths, xlim=(low[0], high[0]), ylim=(low[1], high[1]))
@@ -58,14 +53,13 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
             panels.surface(view).plus(title="", grow=True),
             [
                 panels.data(first_epoch).plus(title="Fits in the first epoch"),
-                draw.Panel(curves, xlabel="epochs (equal work)", ylabel="J − minimum", yscale="log"),
+                draw.Panel(curves, xlabel="epochs (equal work)", ylabel="J above minimum", yscale="log"),
             ],
         ],
         widths=[1.55, 1],
         headline=headline,
         caption=f"J = mean squared loss; {data.name or 'data'}, n = {len(data.y)}, feature scaled to "
-        f"mean 1, deviation 1; η = {listed(rates)}; seed {seed}. Loss curves are medians of {SEEDS} seeds: "
-        f"{listed(early)} after one epoch; {listed(late)} after {EPOCHS}.",
+        f"mean 1, deviation 1. Rates: {rates}; seed {seed}. Loss curves are medians of {SEEDS} seeds.",
         alt="Three paths cross a bowl's contours to its minimum: full batch in even steps, the others "
         f"jittering. Beside them are the lines fitted after one epoch, and the loss curves. {headline}.",
         clock=view.clock(),

@@ -39,7 +39,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         lines = [np.column_stack([x, features(x) @ weights])[::4] for weights in optima[:FITS_SHOWN, moment]]
         mean = features(x) @ optima[:, moment].mean(axis=0)
         return [
-            draw.Segments(lines, color=1, alpha=0.45, label="one fit"),
+            draw.Segments(lines, color=1, alpha=0.35, label="one fit"),
             draw.Line(x, mean, color=2, width=4.5, dash="solid", label="mean fit"),
         ]
 
@@ -53,7 +53,9 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         grid = iso.surface(population, xlim=xlim, ylim=ylim, resolution=101)
         return [draw.Contours(grid.x, grid.y, grid.values)]
 
-    weakest = optima[:OPTIMA_SHOWN, 0]
+    faint = draw.Dots(
+        *optima[:OPTIMA_SHOWN, 0].T, size=5, marker="D", hollow=True, alpha=0.5, label="weakest λ"
+    )
     left = draw.Panel(
         [draw.Changing(fits), draw.Line(x, truth, color="ink", dash="dashed", label="truth")],
         title=f"Fits to {FITS_SHOWN} training sets",
@@ -63,20 +65,8 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         ylim=(-2.4, 2.4),
     )
     middle = draw.Panel(
-        [
-            draw.InView(bowl),
-            draw.Dots(
-                *weakest.T,
-                size=5,
-                marker="D",
-                hollow=True,
-                alpha=0.5,
-                label=f"at λ = {draw.number(STRENGTHS[0])}",
-            ),
-            draw.Changing(cloud),
-            draw.Point(TRUTH, kind="star", label="true weights"),
-        ],
-        title=f"Optima of {OPTIMA_SHOWN} sets",
+        [draw.InView(bowl), faint, draw.Changing(cloud), draw.Point(TRUTH, "truth", kind="star")],
+        title=f"Weights of {OPTIMA_SHOWN} fits",
         xlabel="w₁: x",
         ylabel="w₂: x³",
         xlim=(TRUTH[0] - 1.6, TRUTH[0] + 1.6),
@@ -86,6 +76,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     right = draw.Panel(
         [
             draw.Rule(y=NOISE**2, dash="dotted", width=2.5),
+            draw.Point((STRENGTHS[8], NOISE**2), "noise", kind="note", color="muted"),
             draw.Line(STRENGTHS, variance, color=1),
             draw.Point((STRENGTHS[6], variance[6]), "variance", kind="note", color=1),
             draw.Line(STRENGTHS, bias, color=2),
@@ -98,7 +89,6 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         title="Error on new rows",
         xlabel="strength λ",
         xscale="log",
-        yticks={share * NOISE**2: f"{share * NOISE**2:g}" for share in (0, 0.5, 1.5)} | {NOISE**2: "noise"},
     )
     headline = "A penalty trades variance for bias; error is least in between"
     if best in (0, len(STRENGTHS) - 1):
@@ -112,10 +102,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         alt="Curves fitted to many training sets scatter round the true one, and their weights make a cloud. "
         f"As λ grows the cloud tightens and drifts from the truth towards zero. {headline}.",
         clock=draw.Clock(
-            len(STRENGTHS) - 1,
-            lambda moment: f"λ = {draw.number(STRENGTHS[moment], 2)}",
-            pace="whole",
-            still=best,
+            len(STRENGTHS) - 1, lambda k: f"λ = {draw.number(STRENGTHS[k], 2)}", pace="whole", still=best
         ),
         numbers=lambda moment: {
             "bias²": draw.number(bias[moment]),

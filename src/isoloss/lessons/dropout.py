@@ -9,7 +9,7 @@ import isoloss as iso
 from isoloss import draw
 
 MASKS = np.array(list(itertools.product((1, 0), repeat=2)))
-NAMES = ("both kept", "x₂ dropped", "x₁ dropped", "both dropped")
+NAMES = ("Both kept", "x₂ dropped", "x₁ dropped", "Both dropped")
 SHARES = np.linspace(0, 0.75, 16)  # the film's values of p
 STILL = 10  # the index of the one that the slide shows
 
@@ -56,7 +56,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
 
     def mean(index: int) -> list[draw.Layer]:
         heights = means[index].min() + rises
-        formula = "contours of loss + p/(1 − p) Σ var(xⱼ) wⱼ²"
+        formula = "ridge: loss + p/(1 − p) Σ var(xⱼ) wⱼ²"
         return [
             draw.Contours(x, y, means[index], levels=heights),
             *(

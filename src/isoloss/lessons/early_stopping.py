@@ -55,14 +55,15 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     # Drawn at updates + 1, so that a logarithmic axis can show the start.
     curves = draw.Panel(
         [
-            draw.Trail(np.column_stack([path.steps + 1, path.values]), color=0, label="descent"),
-            draw.Trail(np.column_stack([path.steps + 1, stop.errors]), color=2, label="its validation error"),
+            draw.Trail(np.column_stack([path.steps + 1, path.values]), color=0),
+            draw.Trail(np.column_stack([path.steps + 1, stop.errors]), color=2),
+            draw.Point((STEPS / 5, path.values[STEPS // 5]), "training", kind="note"),
+            draw.Point((STEPS / 5, stop.errors[STEPS // 5]), "validation", kind="note", color=2),
             draw.Point((stop.step + 1, stop.errors[stop.index]), kind="ring"),
         ],
-        title="Training and validation",
+        title="Error along the descent",
         xlabel="updates",
-        ylabel="error",
-        ylim=(0, 1.15 * max(path.values[0], stop.errors.max())),
+        ylim=(0, 1.35 * max(path.values[0], stop.errors.max())),
         xscale="log",
         xticks={step + 1: f"{step:,}" for step in (0, 10, 100, STEPS)},
     )

@@ -5,7 +5,7 @@ import numpy as np
 import isoloss as iso
 from isoloss import draw, panels
 
-ROWS, OTHER_SAMPLES, STEPS_A_LEG = 25, 30, 24
+ROWS, OTHER_SAMPLES, STEPS_A_LEG = 25, 30, 20
 COLORS = {"A": 2, "B": 1}
 
 
@@ -35,10 +35,10 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     rival = others[np.argmax(np.hypot(*(minima - best).T))]
     grid, rings = rival.surface(xlim, ylim), rival.minimum().value + (spread * np.array([0.2, 0.4])) ** 2
 
-    x = data.original_X[:, 0]
+    x = data.X[:, 0]
 
     def fitted(point: np.ndarray) -> np.ndarray:
-        return point[0] + point[1] * data.X[:, 0]
+        return point[0] + point[1] * x
 
     def line(point: np.ndarray, color: int | str, width: float = 3.0) -> draw.Line:
         ends = [x.argmin(), x.argmax()]
@@ -54,10 +54,13 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         return [draw.Segments(residuals, color="accent"), line(tour[step], "accent", 4)]
 
     lines = [line(models[name], color) for name, color in COLORS.items()]
+    names = [
+        draw.Point((x.min(), fitted(models[name])[x.argmin()]), name, color=COLORS[name]) for name in COLORS
+    ]
     fits = draw.Panel(
-        [draw.Dots(x, data.y, size=10), *lines, draw.Changing(on_data)],
+        [draw.Dots(x, data.y, size=10), *lines, *names, draw.Changing(on_data)],
         title="A model is a line,",
-        xlabel=data.feature_names[0],
+        xlabel=f"{data.feature_names[0]}, standardised",
         ylabel=data.target_name,
     )
     surface = panels.surface(view, labels=False).plus(
@@ -78,13 +81,13 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         draw.Changing(lambda step: [draw.Point([*tour[step], heights[step]], kind="ring")]),
     ]
     relief = draw.Panel(
-        solid, title="whose height is its loss J", xlabel="intercept", ylabel="slope", view=(32, -50)
+        solid, title="whose height is its loss J", xlabel="intercept", ylabel="slope", view=(50, -58)
     )
     scatter = minima.std(axis=0)
     result = "another surface" if scatter.max() > 1e-9 * spread else "the same minimum"
     slide = iso.Slide(
         [fits, surface, relief],
-        widths=[0.8, 1, 1.6],
+        widths=[0.95, 1.1, 1.55],
         headline=f"Each point is a model; another sample gives {result}",
         caption=f"{panels.caption(view)} The best slopes of {OTHER_SAMPLES} other samples of {rows} rows "
         f"have a standard deviation of {draw.number(scatter[1], 2)}; "

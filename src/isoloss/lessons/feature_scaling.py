@@ -39,7 +39,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
                     points, color=color, width=1.8 if len(points) > 30 else 3.5, dash="solid", step_marks=True
                 ),
                 draw.Point(points[0], "start", kind="start"),
-                title=f"{name.capitalize()}: κ = {draw.number(conditions[name], 2)}",
+                title=f"{name.capitalize()} features\ncondition number {draw.number(conditions[name], 2)}",
                 xlim=xlim,
                 ylim=ylim,
                 equal=True,
@@ -56,10 +56,11 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         headline = f"Standardising changes nothing here: the updates stay at {words['raw']}"
     race = draw.Panel(
         [*curves, draw.Rule(y=ARRIVED)],
-        title="Loss left to lose",
+        title="Share of J's fall\nstill to come",
         xlabel="updates",
         yscale="log",
         ylim=(ARRIVED / 50, 2),
+        yticks={share: f"{100 * share:g}%" for share in (1, 0.1, 0.01, ARRIVED)},
     )
     deviations = " and ".join(map(draw.number, raw.X.std(axis=0)))
     slide = iso.Slide(
@@ -67,13 +68,15 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         widths=[1.15, 1.15, 0.8],
         headline=headline,
         caption=f"J = mean squared loss; {data.name or 'data'}, n = {len(data.y):,}, centred; "
-        f"raw deviations {deviations}. κ = λmax/λmin of the Hessian. Each has its best fixed rate, "
-        f"2/(λmax + λmin) = {' and '.join(map(draw.number, rates.values()))}, "
-        f"and stops after {1 - ARRIVED:.1%} of J's fall.",
+        f"raw deviations {deviations}. The condition number is λmax/λmin of the Hessian. Each has its best "
+        f"fixed rate, 2/(λmax + λmin) = {' and '.join(map(draw.number, rates.values()))}, and stops at the "
+        "dashed line.",
         alt="Descent on the contours of raw and of standardised features, whose condition numbers are "
         f"{' and '.join(map(draw.number, conditions.values()))}. {headline}.",
         clock=draw.Clock(min(max(before, after), MOST_STEPS), lambda time: f"update {int(time):,}"),
-        numbers={name: f"κ = {draw.number(conditions[name])}, {words[name]} updates" for name in words},
+        numbers={
+            name: f"condition number {draw.number(conditions[name])}, {words[name]} updates" for name in words
+        },
     )
     evidence = {"data": data, "conditions": conditions, "rates": rates, "steps": steps}
     return iso.Lesson("feature-scaling", slide, evidence)

@@ -57,18 +57,24 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
 
     def swarm(step: float) -> list[draw.Layer]:
         points = noisy.params[:, SHOWN, int(step)].T
-        return [draw.Dots(*points, color=1, marker="o", size=6, on_top=True, label=f"all {SEEDS} seeds")]
+        return [draw.Dots(*points, color=4, marker="o", size=7, on_top=True, label=f"all {SEEDS} noisy runs")]
 
     grid = iso.surface(problem, xlim=XLIM, ylim=YLIM)
     levels = np.linspace(best.value, 1.1 * np.mean(y**2), 10)[1:]  # up to a little over a flat line's J
     layers = [
         draw.Contours(grid.x, grid.y, grid.values, levels=levels),
         draw.Trail(paths["batch"].params, color=COLORS["batch"], width=4.5, label="batch"),
-        draw.Trail(paths["stochastic"].params, color=COLORS["stochastic"], width=1.4, label="stochastic"),
+        draw.Trail(
+            paths["stochastic"].params,
+            color=COLORS["stochastic"],
+            width=1.4,
+            dash="solid",
+            label="stochastic",
+        ),
         draw.Changing(swarm),
         draw.Point(problem.params, "start", kind="start"),
-        draw.Point(local.point, kind="ring", label=f"local: J = {draw.number(local.value, 2)}"),
-        draw.Point(best.point, kind="star", label=f"global: J = {draw.number(best.value, 2)}"),
+        draw.Point(local.point, f"local: J = {draw.number(local.value, 2)}", kind="ring"),
+        draw.Point(best.point, f"global: J = {draw.number(best.value, 2)}", kind="star"),
     ]
     surface = draw.Panel(layers, xlabel="centre c", ylabel="height h", xlim=XLIM, ylim=YLIM)
     lines = [draw.Line(RATES, 100 * shares[name], color=COLORS[name], markers=True) for name in shares]
@@ -92,7 +98,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         alt="A surface with two hollows. Batch descent settles in the shallow one, and stochastic runs "
         f"wander about it. The share that escape to the deep one goes from {shares['stochastic'][0]:.0%} "
         f"at the lowest rate to {shares['stochastic'][-1]:.0%} at the highest.",
-        clock=draw.Clock(STEPS, lambda step: f"update {int(step)}", pace="even"),
+        clock=draw.Clock(STEPS, lambda step: f"update {int(step)}", pace="even", stops=126),
         numbers=by_rate,
     )
     evidence = {"x": x, "y": y, "local": local, "best": best, "rates": RATES, "escaped": escaped}

@@ -8,7 +8,7 @@ from isoloss import draw, panels
 STRENGTH, RATE, STEPS, MOST_ROWS = 0.03, 1.0, 1000, 200
 SURE = 0.9  # outside the tinted strip, a model gives one class at least this probability
 SHOWN = np.unique(np.append(0, np.geomspace(1, STEPS, 50).round())).astype(int)  # the film's updates
-NAMES = ("no penalty", f"L2, λ = {STRENGTH}")
+NAMES = ("no penalty", "L2")
 COLORS = (2, 1)
 
 
@@ -43,33 +43,36 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
             draw.Trail(weights, color=color),
             draw.Point(weights[0], "start", kind="start"),
             ending,
-            title=lambda k: f"{('No penalty', 'With L2')[which]}: ‖w‖ = {norms[which, SHOWN[k]]:.2f}",
+            title=lambda k: f"{('No penalty', 'With L2')[which]}: ‖w‖₂ = {norms[which, SHOWN[k]]:.2f}",
         )
 
     def boundaries(k: int) -> list[draw.Boundary]:
-        score = np.log(SURE / (1 - SURE))
+        strip: dict = {
+            "margin": np.log(SURE / (1 - SURE)),
+            "margin_label": f"probability {1 - SURE:.1f} to {SURE}",
+        }
         return [
-            draw.Boundary(*(part[SHOWN[k]] for part in path.params), margin=score, color=color, label=name)
+            draw.Boundary(*(part[SHOWN[k]] for part in path.params), color=color, label=name, **strip)
             for path, color, name in zip(paths, COLORS, NAMES, strict=True)
         ][::-1]
 
     growth = ", ".join(f"{norms[0, step]:.1f}" for step in (STEPS // 100, STEPS // 10, STEPS))
     slide = iso.Slide(
         [
-            panels.classes(data).plus(draw.Changing(boundaries), title=f"Tinted: under {SURE:.0%} sure"),
+            panels.classes(data).plus(draw.Changing(boundaries), title="Decision boundaries"),
             surface(0, free),
             surface(1, penalized),
         ],
         headline=headline,
-        caption=f"J = mean logistic loss + λ Σw²; {problems[0].describe_data()}; intercept refitted on the "
-        f"surfaces. Full batch, η = {RATE:g}; seed {seed}. Unpenalised, ‖w‖ is {growth} after "
-        f"{STEPS // 100}, {STEPS // 10} and {STEPS:,} "
+        caption=f"J = mean logistic loss + λ Σw², λ = 0 or {STRENGTH}; {problems[0].describe_data()}; "
+        f"intercept refitted on the surfaces. Full batch, η = {RATE:g}; seed {seed}. Unpenalised, ‖w‖₂ is "
+        f"{growth} after {STEPS // 100}, {STEPS // 10} and {STEPS:,} "
         f"updates{'' if free.converged else ', and J has no minimum'}.",
         alt="Two classes with two decision boundaries, each in a strip where its model is unsure, beside a "
         f"descent on the logistic loss without a penalty and one with. {headline}.",
         clock=draw.Clock(len(SHOWN) - 1, lambda k: f"update {SHOWN[k]:,}", pace="whole"),
         numbers=lambda k: {
-            f"‖w‖, {name}": draw.number(norm) for name, norm in zip(NAMES, norms[:, SHOWN[k]], strict=True)
+            f"‖w‖₂, {name}": draw.number(norm) for name, norm in zip(NAMES, norms[:, SHOWN[k]], strict=True)
         },
     )
     evidence = {"data": data, "strength": STRENGTH, "free": free, "penalized": penalized, "paths": paths}

@@ -47,22 +47,20 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     ylim = (low - 0.1 * (high - low), high + 0.13 * (high - low))
     choosing = draw.Panel(
         [
-            draw.Rule(y=baseline, dash="solid", label="baseline: the mean"),
-            *(draw.Line(STRENGTHS, scores[name].mean, color=DEGREES[name], label=name) for name in scores),
+            draw.Rule(y=baseline, dash="dotted", width=2.5, label="baseline: the mean"),
+            *(draw.Line(STRENGTHS, scores[name].mean, color=k, label=name) for k, name in enumerate(scores)),
             draw.Point((STRENGTHS[-1] if model == "baseline" else strength, promised), "chosen", kind="ring"),
         ],
-        title=f"Choose: {FOLDS} folds of {len(train.y):,} rows",
+        title=f"Choose on {len(train.y):,} rows",
         xlabel="strength λ",
-        ylabel="mean squared error",
+        ylabel=f"error over {FOLDS} folds",
         xscale="log",
         ylim=ylim,
     )
     testing = draw.Panel(
         [
-            draw.Rule(y=baseline, dash="solid"),
-            draw.Line(
-                [0, 0], [score.low, score.high], color="accent", width=4, label=f"{score.level:.0%} interval"
-            ),
+            draw.Rule(y=promised, dash="solid", label="promised"),
+            draw.Line(0, [score.low, score.high], color="accent", label=f"{score.level:.0%} interval"),
             draw.Point((0, score.value), draw.number(score.value), color="accent"),
         ],
         title="Test once",
@@ -70,9 +68,8 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         ylim=ylim,
         xticks={0: f"{score.count:,} rows"},
     )
-    side = "higher" if promised < score.low else "lower" if promised > score.high else ""
-    headline = f"Cross-validation picks {choice.partition(' at')[0]}; "
-    headline += f"the test error is {side}" if side else "the test rows agree"
+    side = "higher" if promised < score.low else "lower" if promised > score.high else "as promised"
+    headline = f"Cross-validation picks {model if model in scores else choice}; the test error is {side}"
     columns = f", {MOST_FEATURES} features screened on {len(spare.y)} other rows" if spare else ""
     fold = "fold" if data.groups is None else "grouped fold"
     errors = {"baseline": baseline} | {name: each.mean.min() for name, each in scores.items()}
@@ -85,7 +82,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         f"Right: the best of many bootstrap fits, over {SHUFFLES * FOLDS} small validation sets.",
         alt=f"Cross-validated error against λ for two models and a baseline; {choice} is chosen. Its test "
         f"error is {score}. The best of {CANDIDATES} candidates has an error of {draw.number(seen[-1])} on "
-        f"the rows that chose it, and {draw.number(fresh[-1])} on fresh rows.",
+        f"the rows that chose it, and {draw.number(fresh[-1])} on new rows.",
         numbers={f"{name}, cross-validated": draw.number(error) for name, error in errors.items()}
         | {"test error": str(score)},
     )
@@ -113,18 +110,14 @@ def tuning(data: iso.Dataset, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 def tuning_panel(seen: np.ndarray, fresh: np.ndarray) -> draw.Panel:
     tried = np.arange(1, CANDIDATES + 1)
-    return draw.Panel(
-        [
-            draw.Line(tried, fresh, color=0),
-            draw.Line(tried, seen, color=5),
-            draw.Point((tried[40], fresh[40]), "on fresh rows", kind="note"),
-            draw.Point((tried[20], seen[20]), "on validation\nrows", kind="note", color=5),
-        ],
-        title="Tuning flatters the winner" if seen[-1] < fresh[-1] else "Further tuning",
-        xlabel="candidates tried",
-        ylabel="the winner's error",
-        xscale="log",
-    )
+    layers = [
+        draw.Line(tried, fresh, color="accent"),
+        draw.Line(tried, seen, color=2),
+        draw.Point((tried[40], fresh[40]), "on new rows", kind="note", color="accent"),
+        draw.Point((tried[20], seen[20]), "on validation\nrows", kind="note", color=2),
+    ]
+    title = "Tuning flatters the winner" if seen[-1] < fresh[-1] else "Further tuning"
+    return draw.Panel(layers, title=title, xlabel="candidates tried", ylabel="winner's error", xscale="log")
 
 
 if __name__ == "__main__":

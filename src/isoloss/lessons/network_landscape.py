@@ -12,6 +12,7 @@ from isoloss import draw
 ROWS, HIDDEN_UNITS, CLASSES = 200, 12, 10
 RATE, STEPS, DECAY = 0.5, 600, 0.005
 RESOLUTION = 65
+COLORS = {"No decay": 2, "Weight decay": 1}
 RISES = np.geomspace(0.01, 5, 10)  # the contours' heights above a slice's lowest point
 SETTLED = 0.03  # a smaller change in ‖w‖₂ over the second half of training counts as none
 
@@ -46,8 +47,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         "Weight decay": train(problem.replace(penalty=iso.L2(DECAY))),
     }
     reach = 1.15 * max(np.abs(run.shadow.points).max() for run in runs.values())
-    both = [pictures(name, run, color, reach) for color, (name, run) in enumerate(runs.items(), start=1)]
-    surfaces, curves = zip(*both, strict=True)
+    surfaces = [surface_panel(name, run, reach) for name, run in runs.items()]
     free, decayed = (run.norms[-1] / run.norms[len(run.norms) // 2] - 1 for run in runs.values())
     headline = "Without decay the weights keep growing; with it they settle"
     if not free > SETTLED > abs(decayed):
@@ -55,15 +55,15 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     shares = " and ".join(f"{run.shadow.variance_explained:.1%}" for run in runs.values())
     gaps = {name: np.abs(run.shadow.values - run.shadow.plane_values).max() for name, run in runs.items()}
     slide = iso.Slide(
-        [*surfaces, list(curves)],
-        widths=[1, 1, 0.85],
+        [*surfaces, curve_panels(runs)],
+        widths=[1, 1, 0.95],
         headline=headline,
         caption=f"J = mean cross-entropy + λ Σw², λ = 0 or {DECAY}; {ROWS} digits, pixels scaled to 0–1; "
         f"{HIDDEN_UNITS} tanh units, {sum(leaf.size for leaf in start.values())} parameters; η = {RATE}; "
         f"seed {seed}. Each path is projected on its own plane ({shares} of its variance). "
         "Contours are geometric.",
-        alt="Two contour maps, each with a training path projected on it. Beside them, the true objective "
-        f"along each path and the one that the plane shows under it. {headline}.",
+        alt="Two contour maps, each with a training path projected on it. Beside them, the weights' size, "
+        f"and the true objective along each path with the one that the plane shows under it. {headline}.",
         clock=draw.Clock(STEPS, lambda time: f"update {int(time)}"),
         numbers={
             name: f"J ends at {draw.number(run.shadow.values[-1])} and ‖w‖₂ at {draw.number(run.norms[-1])}; "
@@ -81,35 +81,45 @@ def train(problem: iso.Problem) -> Run:
     return Run(path, view, view.slice.project(path), np.sqrt(squares))
 
 
-def pictures(name: str, run: Run, color: int, reach: float) -> tuple[draw.Panel, draw.Panel]:
-    """The slice with the path's projection, and the true J beside the slice's."""
+def surface_panel(name: str, run: Run, reach: float) -> draw.Panel:
     steps, shadow = run.path.steps, run.shadow
 
     def contours(xlim: tuple[float, float], ylim: tuple[float, float]) -> list[draw.Layer]:
         grid = run.view.surface(xlim, ylim)
         return [draw.Contours(grid.x, grid.y, grid.values, levels=grid.values.min() + RISES)]
 
-    trail = draw.Trail(shadow.points, steps, color=color, dash="solid", width=4.5)
-    surface = draw.Panel(
+    trail = draw.Trail(shadow.points, steps, color=COLORS[name], width=4.5, label=name.lower())
+    return draw.Panel(
         [draw.InView(contours), trail, draw.Point(shadow.points[0], "start", kind="start")],
-        title=lambda time: f"{name}: ‖w‖₂ = {np.interp(time, steps, run.norms):.1f}",
+        title=name,
         xlabel="principal direction 1",
         ylabel="principal direction 2",
         xlim=(-reach, 0.6 * reach) if shadow.points[0, 0] < 0 else (-0.6 * reach, reach),
         ylim=(-0.8 * reach, 0.8 * reach),
         equal=True,
     )
-    # Drawn at updates + 1, so that a logarithmic axis can show the start.
-    true, plane = (np.column_stack([steps + 1, values]) for values in (shadow.values, shadow.plane_values))
-    lines = [
-        draw.Trail(true, steps, color=color, dash="solid", label=f"true J, {name.lower()}"),
-        draw.Trail(plane, steps, color="ink", dash="dashed", width=2, head=False, label="J on the plane"),
-    ]
+
+
+def curve_panels(runs: dict[str, Run]) -> list[draw.Panel]:
+    """The weights' size, and the true J beside the slice's."""
+    sizes, losses = [], []
+    for name, (path, _, shadow, norms) in runs.items():
+        sizes.append(draw.Trail(np.column_stack([path.steps, norms]), path.steps, color=COLORS[name]))
+        # Drawn at updates + 1, so that a logarithmic axis can show the start.
+        true, plane = (
+            np.column_stack([path.steps + 1, each]) for each in (shadow.values, shadow.plane_values)
+        )
+        losses += [
+            draw.Trail(true, path.steps, color=COLORS[name]),
+            draw.Trail(
+                plane, path.steps, color="ink", dash="solid", width=1.2, head=False, label="J on the plane"
+            ),
+        ]
     ticks = {step + 1.0: str(step) for step in (0, 10, 100)}
-    ylim = (-0.1, 1.1 * max(shadow.values.max(), shadow.plane_values.max()))
-    return surface, draw.Panel(
-        lines, title=name, xlabel="updates", ylabel="objective J", xscale="log", xticks=ticks, ylim=ylim
-    )
+    return [
+        draw.Panel(sizes, title="Size of the weights", ylabel="‖w‖₂", xlabel="updates"),
+        draw.Panel(losses, title="True objective", ylabel="J", xlabel="updates", xscale="log", xticks=ticks),
+    ]
 
 
 if __name__ == "__main__":

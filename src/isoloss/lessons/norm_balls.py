@@ -61,8 +61,8 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         heights, layers = loss(points, circling[k], tilts[k]), list[draw.Layer]()
         for place, touch in zip(places, touches, strict=True):
             level = float(loss(touch[k], circling[k], tilts[k]))
-            layers.append(draw.Level(cell + place, cell, heights, level, label="one problem's contour"))
-            layers.append(draw.Point(touch[k] + [place, 0], kind="ring", label="its optimum"))
+            layers.append(draw.Level(cell + place, cell, heights, level, label="touching contour"))
+            layers.append(draw.Point(touch[k] + [place, 0], kind="ring", label="optimum"))
         return layers
 
     xlim = (-SPACING / 2, places[-1] + SPACING / 2)
@@ -85,7 +85,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
                 places, 100 * tied, bottom=100 * zero, width=1.4, color=2, label="weights of equal size"
             ),
         ],
-        ylabel="on a corner",
+        ylabel="problems whose\noptimum is a corner",
         xlim=xlim,
         ylim=(0, 100),
         xticks={place: f"{share:.0%}" for place, share in zip(places, zero + tied, strict=True)},

@@ -7,15 +7,18 @@ import numpy as np
 import isoloss as iso
 from isoloss import draw, panels
 
-STRENGTHS = np.linspace(0, 0.6, 31)  # the film's values of λ
+STRENGTHS = 0.72 * np.linspace(0, 1, 31) ** 2  # the film's values of λ
 STILL = 25  # the index of the one that the slide shows
 VALLEY = 10  # the condition number from which the contours look like a valley, not a bowl
+MOST_DOTS = 300
 ROUNDING = 1e-12  # an eigenvalue below this is zero
 R = np.diag([0.0, 1.0, 1.0])  # the intercept comes first, and is not penalised
 
 
 def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
-    data = data or iso.datasets.linear([2, 0.5], rows=60, correlation=0.99, noise=0.5, intercept=3, seed=seed)
+    data = data or iso.datasets.linear(
+        [2, 0.5], rows=60, correlation=0.99, noise=0.5, intercept=10, seed=seed
+    )
     data = iso.datasets.most_collinear(data)
     rows, correlation = len(data.y), np.mean(data.X.prod(axis=1))
     X = np.column_stack([np.ones(rows), data.X])
@@ -32,7 +35,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         name: np.array(
             [[fit(data.y + shift, strength, penalized) for shift in shifts] for strength in STRENGTHS]
         )
-        for name, penalized in (("intercept free", R), ("penalised too: underfits", np.eye(3)))
+        for name, penalized in (("intercept free", R), ("intercept penalised", np.eye(3)))
     }
 
     headline = "Collinear features make a valley; ridge makes it a bowl"
@@ -55,7 +58,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
                 heights = grid.loss - view.slice.evaluate(weights)[0] + STRENGTHS[k] * extra_squares
                 return [
                     draw.Contours(grid.x, grid.y, heights, levels=rises),
-                    draw.Level(grid.x, grid.y, heights, rises[0]),
+                    draw.Level(grid.x, grid.y, heights, rises[0], label="almost as good"),
                     draw.Point(weights, kind="ring", label="ridge") if is_ridge else None,
                 ]
 
@@ -64,39 +67,41 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         layers = [draw.InView(in_view), draw.Point(fits[0, 1:], kind="star", label="least squares")]
         return dataclasses.replace(field, layers=layers, title=title)
 
-    valley = surface("w = (XᵀX)⁻¹Xᵀy" if smallest[0] else "XᵀX has no inverse", is_ridge=False)
-    bowl = surface("w = (XᵀX + nλR)⁻¹Xᵀy", is_ridge=True)
-    eigenvalue = draw.Panel(
-        [
-            draw.Line(STRENGTHS, smallest, color="accent"),
-            draw.Changing(lambda k: [draw.Point((STRENGTHS[k], smallest[k]), color="accent")]),
-            draw.Point((0, smallest[0]), kind="star"),
-        ],
-        title=lambda k: f"Least eigenvalue {smallest[k]:.3f}",
-        xlabel="λ",
-        ylim=(-0.2 * smallest.max(), 1.15 * smallest.max()),
-    )
+    inverse = "w = (XᵀX)⁻¹Xᵀy" if smallest[0] else "XᵀX has no inverse"
+    valley = surface(f"Least squares\n{inverse}", is_ridge=False)
+    bowl = surface("Ridge\nw = (XᵀX + nλR)⁻¹Xᵀy", is_ridge=True)
 
-    def intercepts(k: int) -> list[draw.Layer]:
+    # Each fit is drawn against the first feature, with the second at its expected value.
+    ends = np.array([data.X[:, 0].min(), data.X[:, 0].max()])
+    along = np.column_stack([np.ones(2), ends, correlation * ends])
+
+    def lines(k: int) -> list[draw.Layer]:
         return [
-            draw.Line(shifts, found[k, :, 0], color=color, label=name)
+            draw.Line(ends, along @ found[k, 0], color=color, width=4, label=name)
             for color, (name, found) in enumerate(shifted.items(), start=1)
         ]
 
-    intercept = draw.Panel([draw.Changing(intercepts)], title="Intercept", xlabel="shift of y")
+    every = 1 + rows // MOST_DOTS
+    intercept = draw.Panel(
+        [draw.Dots(data.X[::every, 0], data.y[::every], size=7), draw.Changing(lines)],
+        title="R leaves the\nintercept free",
+        xlabel=f"{data.feature_names[0]}, standardised",
+        ylabel=data.target_name,
+    )
     names = ("intercept", *data.feature_names, "least eigenvalue")
     slide = iso.Slide(
-        [valley, bowl, [eigenvalue, intercept]],
+        [valley, bowl, intercept],
         widths=[1.15, 1.15, 1],
         headline=headline,
         caption=f"J = mean squared loss + λ Σw²; {view.problem.describe_data()}; correlation "
-        f"{draw.number(correlation)}; seed {seed}. Contours at equal heights, the first bold; intercept "
-        "refitted. R is the identity with 0 for the intercept, so only semidefinite: X's column of ones "
-        "makes the sum invertible. The eigenvalue is of XᵀX/n + λR. Shifting y moves only the intercept.",
-        alt="The squared loss's contours beside ridge's rounder ones. Two small graphs show the least "
-        "eigenvalue rising with λ, and a free intercept following a shift of y while a penalised one lags. "
+        f"{draw.number(correlation)}; seed {seed}; intercept refitted. R is the identity with 0 for the "
+        "intercept, so only semidefinite: X's column of ones makes the sum invertible. The least eigenvalue "
+        f"of XᵀX/n + λR rises from {draw.number(smallest[0], 2)} to {draw.number(smallest[STILL], 2)} "
+        f"at λ = {STRENGTHS[STILL]:.2g}.",
+        alt="The squared loss's contours beside ridge's rounder ones, and the rows with two ridge fits: one "
+        "with a free intercept, and one whose intercept is pulled towards zero. "
         f"{headline}.",
-        clock=draw.Clock(len(STRENGTHS) - 1, lambda k: f"λ = {STRENGTHS[k]:.2f}", pace="whole", still=STILL),
+        clock=draw.Clock(len(STRENGTHS) - 1, lambda k: f"λ = {STRENGTHS[k]:.3f}", pace="whole", still=STILL),
         numbers=lambda k: dict(zip(names, map(draw.number, (*fits[k], smallest[k])), strict=True)),
     )
     evidence = {"data": data, "strengths": STRENGTHS, "fits": fits, "smallest": smallest}

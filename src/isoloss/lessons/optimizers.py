@@ -1,6 +1,5 @@
 """Six optimisers race on a ravine, a saddle and Rosenbrock's valley."""
 
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -21,6 +20,7 @@ OPTIMIZERS = {
     "Adam": "adam",
     "L-BFGS": "lbfgs",
 }
+WIDTHS = (2.2, 2.2, 2.2, 2.2, 2.2, 5.5)  # L-BFGS runs under descent, so it is wider
 # Each surface, its minimum, and the window that is drawn.
 COURSES = {
     "Ravine": (iso.classics.ravine(), (0, 0), ((-4.4, 2.2), (-1.95, 1.95))),
@@ -49,10 +49,17 @@ def tuned(problem: iso.Problem, optimizer: str, minimum: Any) -> iso.Trajectory:
     return min(steady, key=lambda run: (arrival(run, minimum), run.values[-1]))
 
 
-def title(course: str, trails: list[draw.Trail], times: dict[str, float]) -> Callable[[float], str]:
-    """A panel's title, which names the winner once it has arrived."""
-    first = min((trail.label for trail in trails), key=times.__getitem__)
-    return lambda time: f"{course}: {first} in {times[first]:.0f}" if time >= times[first] else course
+def race(times: dict[str, float]) -> draw.Panel:
+    """A bar for each optimiser, which grows until it arrives. The best of the first five is ringed."""
+    layers: list[draw.Layer] = []
+    for index, (name, time) in enumerate(times.items()):
+        steps = np.geomspace(1, min(time, STEPS), 30)
+        points = np.column_stack([np.full(30, index), steps])
+        layers.append(draw.Trail(points, steps, color=index, width=4.5, head=time <= STEPS, label=name))
+    layers.append(draw.Point(min(enumerate([*times.values()][:-1]), key=lambda top: top[1]), kind="ring"))
+    counts = [f"{time:.0f}" if time <= STEPS else "–" for time in times.values()]
+    frame = draw.Panel(layers, xlabel="updates to reach the star", xticks=dict(enumerate(counts)), yticks={})
+    return frame.plus(xlim=(-0.6, len(times) - 0.4), ylim=(1, 1.2 * STEPS), yscale="log")
 
 
 def lesson(*, seed: int = 0) -> iso.Lesson:
@@ -62,13 +69,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         paths[course] = {name: tuned(problem, optimizer, minimum) for name, optimizer in OPTIMIZERS.items()}
         arrivals[course] = times = {name: arrival(path, minimum) for name, path in paths[course].items()}
         trails = [
-            draw.Trail(
-                path.params[: int(min(times[name], STEPS)) + 1],
-                color=color,
-                width=2.8,
-                step_marks=name == "L-BFGS",
-                label=name,
-            )
+            draw.Trail(path.params[: int(min(times[name], STEPS)) + 1], color=color, width=WIDTHS[color])
             for color, (name, path) in enumerate(paths[course].items())
         ]
         grid = iso.surface(problem, xlim=xlim, ylim=ylim)
@@ -77,10 +78,8 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
             draw.Point(classic.params, kind="start"),
             draw.Point(minimum, kind="star"),
         ]
-        frame = draw.Panel(ground, xlim=xlim, ylim=ylim, xticks={}, yticks={}, equal=True, grow=False)
-        columns.append(
-            [frame.plus(*row, title=title(course, row, times)) for row in (trails[:3], trails[3:])]
-        )
+        frame = draw.Panel([*ground, *trails], title=course, xticks={}, yticks={}, equal=True, grow=False)
+        columns.append([frame.plus(xlim=xlim, ylim=ylim), race(times)])
 
     def winners(names: list[str]) -> set[str]:
         return {min(names, key=times.__getitem__) for times in arrivals.values()}
@@ -97,11 +96,11 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     slide = iso.Slide(
         columns,
         headline=headline,
-        caption=f"Titles: updates to settle within {ARRIVED} of the star. L-BFGS searches a line in each. "
-        f"The others take their best steady η, in order: {rates}.",
-        alt="Paths across a ravine, past a saddle and along Rosenbrock's curved valley: descent, momentum "
-        f"and Nesterov above; RMSProp, Adam and L-BFGS below. {headline}.",
-        clock=draw.Clock(STEPS, lambda time: f"update {int(time)}"),
+        caption=f"Bars (log scale): updates to stay within {ARRIVED} (–: over {STEPS}); runner-up ringed. "
+        f"L-BFGS searches a line in each. Best steady η, in order: {rates}.",
+        alt="Six paths across a ravine, past a saddle and along Rosenbrock's curved valley. Under each "
+        f"surface, the updates that each optimiser needs. {headline}.",
+        clock=draw.Clock(STEPS, lambda time: f"update {int(time)}", stops=120),
         numbers={
             f"{course}, updates for {name}": f"{time:.0f}" if time <= STEPS else f"over {STEPS}"
             for course, times in arrivals.items()

@@ -21,9 +21,7 @@ class Fits:
         ranks = np.linspace(0, len(values) - 1, min(TRAINING_ROWS, len(values), len(data.y) // 2))
         rows = shuffled[firsts[ranks.round().astype(int)]]
         if len(rows) < 4 or not np.ptp(data.y[rows]):
-            raise ValueError(
-                f"expected 8 or more rows, 4 feature values and a target that varies; got {data!r}"
-            )
+            raise ValueError(f"expected 8 or more rows, 4 feature values and a varying target; got {data!r}")
         self.train = data.take(rows).standardized()
         self.held_out = data.take(np.setdiff1d(shuffled, rows)).scaled_like(self.train)
         self.degrees, self.x = list(range(1, len(rows))), np.linspace(values[0], values[-1], 300)
@@ -47,18 +45,16 @@ class Fits:
     def rows_panel(self) -> draw.Panel:
         train, held_out, y = self.train, self.held_out, np.append(self.train.y, self.held_out.y)
         dots = [
-            draw.Dots(held_out.original_X[:, 0], held_out.y, color=2, size=6, alpha=0.45),
-            draw.Dots(train.original_X[:, 0], train.y, color=1, size=12, on_top=True),
+            draw.Dots(held_out.original_X[:, 0], held_out.y, color=2, size=7, alpha=0.55),
+            draw.Dots(train.original_X[:, 0], train.y, color=0, size=12, on_top=True),
         ]
         ylim = (y.min() - 0.3 * np.ptp(y), y.max() + 0.3 * np.ptp(y))
         return draw.Panel(dots, xlabel=train.feature_names[0], ylabel=train.target_name, ylim=ylim)
 
     def errors_panel(self, along: list[int] | np.ndarray, cells: tuple) -> draw.Panel:
         lines = [
-            draw.Line(along, self.training[cells], color=1, label=f"training ({len(self.train.y)} rows)"),
-            draw.Line(
-                along, self.validation[cells], color=2, label=f"validation ({len(self.held_out.y)} rows)"
-            ),
+            draw.Line(along, self.training[cells], color=0, label=f"training ({len(self.train.y)})"),
+            draw.Line(along, self.validation[cells], color=2, label=f"validation ({len(self.held_out.y)})"),
         ]
         flat = self.validation[-1, -1]  # of a nearly constant fit; errors far above it leave the panel
         top = 1.1 * np.clip(self.validation.max(), flat, 2 * flat)
@@ -68,13 +64,9 @@ class Fits:
         cell = (degree - 1, STRENGTHS.tolist().index(strength))
         numbers, curve = self.numbers(cell), draw.Line(self.x, self.curves[cell], color="accent", width=4)
         words = f"Training error {numbers['training error']}, validation error {numbers['validation error']}"
-        errors = self.errors_panel(self.degrees, np.s_[:, cell[1]])
-        panels = [
-            self.rows_panel().plus(curve, title=f"Degree {setting(cell)}"),
-            errors.plus(
-                draw.Rule(x=degree, color="accent"), title="Every degree, at this λ", xlabel="degree"
-            ),
-        ]
+        errors = self.errors_panel(self.degrees, np.s_[:, cell[1]]).plus(draw.Rule(x=degree, color="accent"))
+        rows = self.rows_panel().plus(curve, title=f"Degree {setting(cell)}")
+        panels = [rows, errors.plus(title="Every degree, at this λ", xlabel="degree")]
         alt = f"A polynomial of degree {setting(cell)} fitted to the training rows. {words}."
         return iso.Slide(panels, widths=[1.5, 1], headline=words, numbers=numbers, alt=alt)
 
@@ -88,18 +80,15 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     data = iso.datasets.sample(data, MOST_ROWS, seed=seed)
     fits = Fits(data, seed)
     top, errors = fits.degrees[-1], fits.validation
-    wild, simple, tamed = (
-        (top - 1, 0),
-        (int(errors[:, 0].argmin()), 0),
-        (top - 1, 1 + int(errors[-1, 1:].argmin())),
-    )
+    wild, simple = (top - 1, 0), (int(errors[:, 0].argmin()), 0)
+    tamed = (top - 1, 1 + int(errors[-1, 1:].argmin()))
     # The film raises the degree, slowly, and then keeps the highest and raises λ.
     cells = [(degree, 0) for degree in range(top) for _ in range(3)]
     cells += [(top - 1, strength) for strength in range(1, len(STRENGTHS))]
 
     def curves(time: int) -> list[draw.Layer | None]:
-        ghost = draw.Line(fits.x, fits.curves[wild], color="ink", width=1.6, label=f"degree {setting(wild)}")
-        current = draw.Line(fits.x, fits.curves[cells[time]], color="accent", width=4, label="this fit")
+        ghost = draw.Line(fits.x, fits.curves[wild], color=1, width=2.4, label=f"degree {setting(wild)}")
+        current = draw.Line(fits.x, fits.curves[cells[time]], color="accent", width=4, label="current fit")
         return [current, ghost if cells[time][1] else None]
 
     def column(by_strength: bool, title: str, xlabel: str) -> list[draw.Panel]:
@@ -121,21 +110,15 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     headline = f"Degree {top} learns the noise; degree {simple[0] + 1}{cure} does better"
     if errors[wild] <= CLEARLY * errors[simple]:
         headline = f"Little overfitting here: degree {top} does well on new rows too"
-    results = "; ".join(
-        f"{draw.number(errors[cell])} at degree {setting(cell)}" for cell in (wild, simple, tamed)
-    )
+    results = "; ".join(f"{draw.number(errors[at])} at degree {setting(at)}" for at in (wild, simple, tamed))
     caption = (
         f"J = mean squared loss + λ Σw², on standardised powers of {data.feature_names[0]}; "
         f"{data.name or 'data'}; intercept not penalised; seed {seed}. Validation error: {results}."
     )
+    rows = fits.rows_panel().plus(draw.Changing(curves), title=lambda time: f"Degree {setting(cells[time])}")
+    by_degree = column(False, "By degree, at λ = 0", "degree")
     slide = iso.Slide(
-        [
-            fits.rows_panel().plus(
-                draw.Changing(curves), title=lambda time: f"Degree {setting(cells[time])}"
-            ),
-            column(False, "By degree, at λ = 0", "degree"),
-            column(True, f"By λ, at degree {top}", "strength λ"),
-        ],
+        [rows, by_degree, column(True, f"By λ, at degree {top}", "strength λ")],
         widths=[1.7, 1, 1],
         headline=headline,
         caption=caption,

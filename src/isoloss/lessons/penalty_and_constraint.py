@@ -28,13 +28,13 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     # The still shows the first frame in which a weight has been removed, if the ball is still there to see.
     removed = np.flatnonzero((np.count_nonzero(penalized, axis=1) == 1) & (radii > 0.25 * radii[0]))
     still = strengths[removed[0] if len(removed) else MOMENTS // 2]
-    headline = "Raising λ is shrinking the ball: both give the same optimum"
+    headline = "A larger λ is a smaller ball: both give the same optimum"
     if gap > AGREE * radii[0]:
         headline = f"The penalised and constrained optima differ by up to {draw.number(gap, 2)}"
     slide = sweep.replace(
         headline=headline,
         caption=f"{sweep.caption} Solved separately at {MOMENTS} values of λ, "
-        f"the forms' largest gap is {draw.number(gap, 1)}.",
+        f"the widest gap between the optima is {draw.number(gap, 1)}.",
         alt="On the left a diamond shrinks, and a contour of the loss touches it at the optimum. In the "
         "middle the penalised surface creases along the axes, and its lowest point moves the same way. On "
         f"the right the weights of {' and '.join(data.feature_names)} fall to zero as λ grows.",

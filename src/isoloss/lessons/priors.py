@@ -20,7 +20,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     if noise < 1e-12 * data.y.var():
         raise ValueError("a likelihood needs noise, but these features fit the target exactly")
 
-    # Minus the log posterior is nJ/2σ², so a prior's deviation τ fixes λ. Laplace's scale is τ/√2.
+    # Minus the log posterior is nJ/2σ², so a prior's width τ fixes λ. Laplace's scale is τ/√2.
     deviations = SHARES * np.linalg.norm(free.params)
     ridge, lasso = noise / (rows * deviations**2), np.sqrt(8) * noise / (rows * deviations)
     penalties: dict[str, list] = {
@@ -66,7 +66,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
                     draw.Density(
                         x, y, -posterior, levels=-DROPS, color="accent", width=3.2, label="posterior"
                     ),
-                    draw.Point(mode, kind="ring", color="ink", label="its mode"),
+                    draw.Point(mode, kind="ring", color="ink", label="its peak"),
                 ]
 
             data_alone = draw.Density(
@@ -93,16 +93,16 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
 
     slide = iso.Slide(
         [picture("Gaussian", "ridge"), picture("Laplace", "lasso")],
-        headline="Prior × likelihood peaks at ridge's answer, or at lasso's",
-        caption=f"Data: {problem.describe_data()}; seed {seed}; intercept refitted; noise σ = "
-        f"{draw.number(noise**0.5)}. On the mean squared loss, ridge has λ = σ²/(nτ²) and lasso λ = "
-        f"√8σ²/(nτ). Outlines at {np.exp(-DROPS[1]):.0%} of each peak, and at {np.exp(-DROPS[0]):.0%} of "
+        headline="A Gaussian prior gives ridge; a Laplace prior gives lasso",
+        caption=f"Mean squared loss; {problem.describe_data()}; seed {seed}; intercept refitted; noise σ = "
+        f"{draw.number(noise**0.5)}. For a prior of deviation τ, ridge has λ = σ²/(nτ²) and lasso λ = "
+        f"2√2·σ²/(nτ). Outlines at {np.exp(-DROPS[1]):.0%} of each peak, and at {np.exp(-DROPS[0]):.0%} of "
         "the posterior's.",
         alt="Two panels share the likelihood's ellipses. A round Gaussian prior and a diamond-shaped Laplace "
         f"prior each pull the posterior towards zero, to the modes {' and '.join(numbers(still).values())}.",
         clock=draw.Clock(
             len(SHARES) - 1,
-            lambda k: f"deviation τ = {draw.number(deviations[k])}",
+            lambda k: f"prior's width τ = {draw.number(deviations[k], 2)}",
             pace="whole",
             still=still,
         ),

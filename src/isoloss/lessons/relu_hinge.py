@@ -41,56 +41,48 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
     def losses(point: Any) -> dict[str, float]:
         return {name: float(section.evaluate(point)[0]) for name, section in slices.items()}
 
-    def picture(curves: list[draw.Layer], marks: list[draw.Layer], **words: Any) -> iso.Slide:
-        dots = [
-            draw.Dots(rows["held-out"].X[:, 0], rows["held-out"].y, size=5, alpha=0.6, label="held-out"),
-            draw.Dots(rows["training"].X[:, 0], rows["training"].y, color="ink", size=10, label="training"),
-        ]
-        pictures = [
-            draw.Panel(
-                [*dots, *curves], title="ReLU(x + 1) + a·ReLU(x − k)", xlabel="x", ylabel="y", ylim=(-2, 4.5)
-            )
-        ]
-        for name, grid in grids.items():
-            dead = draw.Band(A_LIMITS, rows[name].X.max(), K_LIMITS[1], color=COLORS["dead"], alpha=0.18)
-            layers = [
-                draw.Contours(grid.x, grid.y, grid.values, levels=levels),
-                dead,
-                *marks,
-                draw.Point(minima[name].params, kind="star", label="minimum"),
-            ]
-            pictures.append(
-                draw.Panel(
-                    layers,
-                    title=f"{name.capitalize()} loss",
-                    xlabel="a",
-                    ylabel="kink k",
-                    xlim=A_LIMITS,
-                    ylim=K_LIMITS,
-                )
-            )
-        return iso.Slide(pictures, widths=[1.2, 1, 1], **words)
+    dots = [
+        draw.Dots(rows["held-out"].X[:, 0], rows["held-out"].y, size=5, alpha=0.6, label="held-out"),
+        draw.Dots(rows["training"].X[:, 0], rows["training"].y, color="ink", size=10, label="training"),
+    ]
+    table = draw.Panel(dots, title="ReLU(x + 1) + a·ReLU(x − k)", xlabel="x", ylabel="y", ylim=(-2, 4.5))
+    plane = draw.Panel([], xlabel="change of slope a", ylabel="kink k", xlim=A_LIMITS, ylim=K_LIMITS)
+    training, held_out = (
+        plane.plus(
+            draw.Contours(grid.x, grid.y, grid.values, levels=levels),
+            draw.Point(minima[name].params, kind="star", label="minimum"),
+            title=f"{name.capitalize()} loss",
+        )
+        for name, grid in grids.items()
+    )
+    training = training.plus(
+        draw.Band(A_LIMITS, rows["training"].X.max(), K_LIMITS[1], color=COLORS["dead"], alpha=0.18),
+        draw.Point(points["dead"][0], "flat: gradient 0", kind="note", color=COLORS["dead"]),
+    )
+
+    def picture(curves: draw.Layer, marks: list[draw.Layer], **words: Any) -> iso.Slide:
+        columns = [table.plus(curves), training.plus(*marks), held_out.plus(*marks)]
+        return iso.Slide(columns, widths=[1.2, 1, 1], **words)
 
     def curves(step: float) -> list[draw.Layer]:
         return [curve(reached(points[name], step), COLORS[name]) for name in ("dead", "live")]
 
     setting = (
         f"J = mean squared loss; synthetic, raw units, {ROWS} training and {HELD_OUT} held-out rows; "
-        f"seed {seed}. Tinted: k is past every x, so the unit is dead."
+        f"seed {seed}. Tinted: k is past every training x, so the unit is dead."
     )
     ends = {name: losses(path[-1]) for name, path in points.items()}
-    trained, held_out = (draw.number(value, 2) for value in ends["live"].values())
+    trained, tested = (draw.number(value, 2) for value in ends["live"].values())
     learns = ends["live"]["held-out"] < ends["dead"]["held-out"] / 2
     slide = picture(
-        [draw.Changing(curves)],
+        draw.Changing(curves),
         [
             *(draw.Trail(path, color=COLORS[name], label=f"{name} unit") for name, path in points.items()),
             draw.Point(points["live"][0], "start", kind="start"),
-            draw.Point(points["dead"][0], "gradient 0", color=COLORS["dead"]),
         ],
         headline=f"A live ReLU {'learns' if learns else 'moves but misses'} the bend; a dead one never moves",
         caption=f"{setting} After {STEPS} updates at η = {RATE} the live unit has J = {trained}, "
-        f"and {held_out} held out.",
+        f"and {tested} held out.",
         alt="A bent line through noisy points, beside its loss over a and k on training and held-out rows. "
         "One path descends a curved valley; another starts on the plateau where the unit is dead, and stays.",
         clock=draw.Clock(STEPS, lambda step: f"update {int(step)}"),
@@ -108,7 +100,7 @@ def lesson(*, seed: int = 0) -> iso.Lesson:
         headline = f"a = {draw.number(a)}, k = {draw.number(k)}: {result}"
         alt = f"The curve over the data, and its point on the training and held-out surfaces, for {headline}."
         return picture(
-            [curve((a, k), "accent")],
+            curve((a, k), "accent"),
             [draw.Point((a, k), kind="ring")],
             headline=headline,
             caption=setting,

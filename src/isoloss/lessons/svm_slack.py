@@ -16,7 +16,7 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     data = iso.datasets.two_features(data, rows=MOST_ROWS, seed=seed)
     signs = data.signs()
 
-    # ½‖w‖² + C Σ slack, divided by nC, is the mean hinge loss + λ Σw².
+    # ½Σw² + C Σ slack, divided by nC, is the mean hinge loss + λ Σw².
     problem = iso.logistic_regression(data, loss="hinge")
     fits = [iso.solve(problem.replace(penalty=iso.L2(1 / (2 * len(signs) * C)))).params for C in COSTS]
     norms = np.array([np.linalg.norm(fit.weights) for fit in fits])
@@ -55,15 +55,16 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     def title(k: int) -> str:
         return f"{np.sum(slack[k] > ROUNDING)} rows have slack; {np.sum(slack[k] > 1)} on the wrong side"
 
+    xlabel, ylabel = (f"{name}, standardised" for name in data.feature_names)
     slide = iso.Slide(
         [
-            panels.classes(data).plus(draw.Changing(machine), title=title),
-            [curve(widths, 1, "Margin 2/‖w‖", ""), curve(totals, 2, "Total slack Σξ", "C")],
+            panels.classes(data).plus(draw.Changing(machine), title=title, xlabel=xlabel, ylabel=ylabel),
+            [curve(widths, 1, "Margin 2/‖w‖₂", ""), curve(totals, 2, "Total slack Σξ", "price of slack C")],
         ],
         widths=[1.6, 1],
         headline=headline,
-        caption="Minimises ½‖w‖² + C Σξ, with slack ξ = max(0, 1 − s·z): the same as J = mean hinge loss + "
-        f"λ Σw² at λ = 1/(2nC). Data: {problem.describe_data()}; intercept not penalised.",
+        caption="Minimises ½Σw² + C Σξ, with slack ξ = max(0, 1 − class × score): the same as J = mean hinge "
+        f"loss + λ Σw² at λ = 1/(2nC). Data: {problem.describe_data()}; intercept not penalised.",
         alt="Two classes, a boundary and its tinted margin, with a line from each row that has slack back to "
         f"its side of the margin. Beside them, the margin's width and the total slack against C. {headline}.",
         clock=draw.Clock(

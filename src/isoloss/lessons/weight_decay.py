@@ -54,11 +54,11 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
     slide = iso.Slide(
         [
             picture("sgd", "Plain descent: w ← (1 − 2ηλ)w − η∇loss"),
-            picture("adam", "Adam: only the gradient is rescaled"),
+            picture("adam", "Adam rescales L2's pull, but not decay"),
         ],
         headline=headline,
-        caption=f"Contours of {ridge.describe()}, the target too; no intercept. "
-        f"Decay 2λ = {2 * STRENGTH:g}; full batch, η = {RATES['sgd']} (plain) and {RATES['adam']} (Adam). "
+        caption=f"J = mean squared loss + λ Σw², λ = {STRENGTH:g}; {ridge.describe_data()}, the target too; "
+        f"no intercept. Full batch, η = {RATES['sgd']} (plain) and {RATES['adam']} (Adam). "
         f"After {STEPS} updates Adam with L2 is {l2_miss:.1%} from ridge, and AdamW {decay_miss:.0%}.",
         alt="Two panels of the ridge objective's contours, each with a thick path for an L2 penalty and a "
         f"dashed one for weight decay. Under plain descent they coincide. {headline}.",
