@@ -72,6 +72,8 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         draw.Contours(grid.x, grid.y, grid.values, levels=rings, color="ball", width=2.4),
         draw.Changing(lambda step: [draw.Point(tour[step], kind="ring")]),
         title="and a point,",
+        xlabel="intercept",
+        ylabel="slope",
         grow=True,
     )
     solid = [

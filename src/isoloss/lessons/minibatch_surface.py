@@ -72,6 +72,8 @@ def lesson(data: iso.Dataset | None = None, *, seed: int = 0) -> iso.Lesson:
         draw.Arrows(probe, -STEP * gradients, color="muted", width=2, alpha=0.9, label="each batch's step"),
         draw.Arrows(probe, -STEP * mean, width=6, label="their mean"),
         title="Its surface, over that of all rows",
+        xlabel="intercept",
+        ylabel="slope",
     )
     # The still shows a batch whose minimum is plainly off-centre, yet in view.
     telling = int(np.argmin(np.abs(np.hypot(*(minima[:-1] - best).T) - spread / 2)))
