@@ -1,7 +1,7 @@
 import built
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from known import sklearn_logistic
 
 import isoloss as iso
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.xdist_group("logistic")
 def test_the_penalised_descent_ends_at_scikit_learns_answer():
     evidence = built.lesson("logistic").evidence
     data = evidence["data"]
-    model = LogisticRegression(C=1 / (2 * len(data.y) * evidence["strength"]), tol=1e-10).fit(data.X, data.y)
+    model = sklearn_logistic(data.X, data.y, evidence["strength"])
     np.testing.assert_allclose(evidence["penalized"].params.weights, model.coef_[0], rtol=1e-5)
     np.testing.assert_allclose(evidence["paths"][1].params.weights[-1], model.coef_[0], rtol=1e-5)
 
@@ -28,6 +28,6 @@ def test_on_separable_classes_the_weights_never_stop_growing():
 def test_the_headline_says_so_when_the_classes_overlap():
     lesson = iso.lessons.build("logistic", iso.datasets.two_blobs(50, separation=1.5))
     data = lesson.evidence["data"]
-    model = LogisticRegression(C=1e12, tol=1e-10).fit(data.X, data.y)
+    model = sklearn_logistic(data.X, data.y)
     np.testing.assert_allclose(lesson.evidence["free"].params.weights, model.coef_[0], rtol=1e-5)
     assert "overlap" in lesson.slide.headline

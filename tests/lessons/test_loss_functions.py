@@ -1,6 +1,7 @@
 import built
 import numpy as np
 import pytest
+from known import sklearn_logistic
 from scipy.optimize import minimize
 from scipy.special import huber
 from sklearn import linear_model, svm
@@ -41,7 +42,7 @@ def test_the_huber_optimum_is_scikit_learns_and_scipys():
 def test_the_classifiers_optima_are_scikit_learns():
     evidence = built.lesson("loss-functions").evidence
     X, signs = evidence["classes"].X, evidence["classes"].signs()
-    logistic = linear_model.LogisticRegression(C=1e12, tol=1e-10).fit(X, signs)
+    logistic = sklearn_logistic(X, signs)
     assert evidence["classifiers"]["logistic"].params == pytest.approx(point(logistic), abs=1e-5)
     # The hinge's minimum may be a whole edge, so compare heights.
     scores = svm.SVC(kernel="linear", C=1e3, tol=1e-6).fit(X, signs).decision_function(X)

@@ -1,8 +1,9 @@
 import built
 import numpy as np
 import pytest
+from known import sklearn_logistic
 from scipy.special import expit
-from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
+from sklearn.linear_model import Lasso, LinearRegression
 
 import isoloss as iso
 
@@ -36,8 +37,7 @@ def test_lasso_soft_thresholds_where_the_hessian_is_diagonal():
 def test_the_formula_only_approximates_the_penalised_logistic_fit():
     found, X, y = parts("logistic")
     free, penalized = (
-        LogisticRegression(C=C, solver="newton-cholesky", tol=1e-12).fit(X, y)
-        for C in (1e14, 1 / (2 * len(y) * found["strength"]))
+        sklearn_logistic(X, y, strength, solver="newton-cholesky") for strength in (1e-16, found["strength"])
     )
     np.testing.assert_allclose(found["weights"], penalized.coef_[0], rtol=1e-6)
     scores, columns = free.decision_function(X), np.column_stack([X, np.ones(len(y))])
