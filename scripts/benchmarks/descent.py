@@ -3,7 +3,6 @@
 import collections
 
 import numpy as np
-import optax
 
 import isoloss as iso
 from benchmarks.harness import Race, case
@@ -47,6 +46,8 @@ def agree(ours, theirs):
     target=6,
 )
 def one_run():
+    import optax
+
     tables, adam = [table(number) for number in range(6)], optax.adam(RATE)
     start = iso.LinearParams(np.zeros(2), 0.0)
 
@@ -68,6 +69,8 @@ def one_run():
     target=2,
 )
 def many_runs():
+    import optax
+
     tables, adam = [table(number) for number in range(6)], optax.adam(RATE)
     starts = np.random.default_rng(0).normal(scale=3, size=(6, RUNS, 3))
 

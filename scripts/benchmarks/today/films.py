@@ -10,13 +10,14 @@ import numpy as np
 from matplotlib.animation import FFMpegWriter, FuncAnimation, PillowWriter
 
 plt.switch_backend("agg")
-SIZE, FPS, GRID = (1280, 720), 25, 181
+SIZE, FPS = (1280, 720), 25
+GRID, MOVING_GRID = 181, 121  # as in isoloss
 RUNS = {"batch": (None, 0.1), "mini-batch": (8, 0.03), "stochastic": (1, 0.005)}
 EPOCHS, STRENGTH = 30, 0.1
 
 
-def loss_grid(X, y, xlim, ylim):
-    w1, w2 = np.meshgrid(np.linspace(*xlim, GRID), np.linspace(*ylim, GRID))
+def loss_grid(X, y, xlim, ylim, points=GRID):
+    w1, w2 = np.meshgrid(np.linspace(*xlim, points), np.linspace(*ylim, points))
     residuals = (y - y.mean()) - w1[..., None] * X[:, 0] - w2[..., None] * X[:, 1]
     return w1, w2, np.mean(residuals**2, axis=-1)
 
@@ -58,6 +59,7 @@ def descent_film(X, y, paths, path, frames):
     left.set(aspect="equal", xlabel="$w_1$", ylabel="$w_2$", title="Ridge")
     floor = min(values.min() for _, _, values in paths.values()) - 1e-7
     right.set(xlim=(0, EPOCHS), ylim=(1e-7, 2), yscale="log", xlabel="epochs", ylabel="J above minimum")
+    right.minorticks_off()  # they would be a third of the drawing
     lines = {name: [ax.plot([], [], label=name)[0] for ax in (left, right)] for name in paths}
     figure.legend(handles=[pair[0] for pair in lines.values()], loc="lower center", ncols=3)
     figure.suptitle("Three descents")
@@ -77,7 +79,7 @@ def descent_film(X, y, paths, path, frames):
 
 def sweep_film(X, y, strengths, path):
     figure, ax = plt.subplots(figsize=np.divide(SIZE, 96), dpi=96)
-    w1, w2, loss = loss_grid(X, y, (-1.5, 2.5), (-0.8, 1.0))
+    w1, w2, loss = loss_grid(X, y, (-1.5, 2.5), (-0.8, 1.0), MOVING_GRID)
     ax.set(aspect="equal", xlabel="$w_1$", ylabel="$w_2$")
     (optimum,), drawn = ax.plot([], [], "o"), []
     gram, moment = X.T @ X / len(y), X.T @ (y - y.mean()) / len(y)

@@ -10,12 +10,13 @@ from isoloss.draw.stage import Box, Callout, Depth, Motion, Obstacle, Stage
 from isoloss.draw.theme import TICK_SIZE
 
 CELLS = 64  # per side of the map of what is already drawn
+NEARBY = 0.6  # inches
 MARKER_ROOM = 0.17  # inches between a point and its label or leader
 # The costs of a place, in inches of extra distance that it is worth going to avoid them.
 COST_PER_COVERED_CELL = 0.6
 COST_PER_CROSSING = 0.15
 COST_OF_CONFUSION = 2.0  # lying nearer to another labelled point than to its own
-COST_OF_JUMPING = 1.2  # from one frame to the next
+COST_OF_JUMPING = 0.7  # from one frame to the next
 COST_OF_OVERLAP = 1000.0
 
 
@@ -59,7 +60,11 @@ def _best_place(
     across, up = (np.linspace(edge, 1 - edge, count) for edge, count in zip(inset, (25, 29), strict=True))
     centers = np.stack(np.meshgrid(across, up), -1).reshape(-1, 2)
     if before is not None:
-        centers = np.vstack([centers, np.clip(before, inset, 1 - inset)])
+        # Once a label has a place, only those near its point can be worth jumping to.
+        reach = np.hypot(*((before - anchor) * inches)) + NEARBY
+        centers = np.vstack(
+            [centers[np.hypot(*((centers - anchor) * inches).T) < reach], np.clip(before, inset, 1 - inset)]
+        )
     summed = np.pad(occupied.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
     (left, bottom), (right, top) = _cells(centers - half).T, _cells(centers + half).T + 1
     covered = summed[right, top] - summed[left, top] - summed[right, bottom] + summed[left, bottom]

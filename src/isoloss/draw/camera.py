@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.text import Text
 
+from isoloss.draw.lettering import Lettering
 from isoloss.draw.scene import Scene
 from isoloss.draw.stage import Box, Stage
 
@@ -27,6 +29,7 @@ class Camera:
         for artist in hidden:
             artist.set_visible(True)
         self._renderer = canvas.get_renderer()
+        self._lettering: Any = Lettering(self._renderer)
         self._scratch = np.asarray(canvas.buffer_rgba())
         self._backdrop = self._scratch.copy()
         self.pixels = self._scratch.copy()
@@ -67,10 +70,10 @@ class Camera:
                 if extent is None or any(_meet(extent, box) for box in near):
                     if hasattr(artist, "do_3d_projection"):
                         artist.do_3d_projection()
-                    artist.draw(self._renderer)
+                    artist.draw(self._lettering if isinstance(artist, Text) else self._renderer)
         for readout, (_, slot) in self.scene.readouts.items():
             if any(_meet(slot, box) for box in boxes):
-                readout.draw(self._renderer)
+                readout.draw(self._lettering if isinstance(readout, Text) else self._renderer)
         for top, bottom, left, right in regions:
             self.pixels[top:bottom, left:right] = self._scratch[top:bottom, left:right]
         return regions

@@ -21,6 +21,7 @@ from isoloss.results.surface import Surface
 from isoloss.views.tracks import MOST_NAMED_PATHS, make_tracks, named_paths
 
 FINEST, COARSEST, NETWORK_COARSEST = 181, 61, 41  # grid points a side
+MOVING_FINEST = 121  # for a surface that is traced again in every frame, where finer looks the same
 # Cells × rows (× parameters, for a user's own model) that take about a second.
 LINEAR_WORK, GENERAL_WORK = 2e8, 2e10
 STRAY = 2.0  # times the usual run's reach, or the window's side

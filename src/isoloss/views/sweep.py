@@ -18,7 +18,7 @@ from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import L1, Penalty, as_norm_mix
 from isoloss.results.surface import Surface
 from isoloss.views import wording
-from isoloss.views.landscape import Landscape
+from isoloss.views.landscape import MOVING_FINEST, Landscape
 from isoloss.views.panels import contours, overlays
 from isoloss.views.panels.strengths import coefficients
 from isoloss.views.slide import Size, Slide
@@ -85,8 +85,10 @@ class Sweep:
         if (plane := options.get("plane")) is not None and len(problem.feature_names) > 2:
             options["plane"] = _through(plane, solution.params)
         landscape = Landscape(problem, solution=solution, **options)
+        if options.get("resolution") is None:
+            landscape.resolution = min(landscape.resolution, MOVING_FINEST)
         if "window" in vars(self):
-            vars(landscape)["window"] = self.window
+            landscape.window = self.window
         return landscape
 
     def _default_ends(self) -> tuple[float, float]:

@@ -103,7 +103,9 @@ class Tiled:
             is_used = begin + jnp.arange(self.width, dtype=begin.dtype) < size
             return begin + self.width, optax.tree.add(total, of_tile(X, y, is_used))
 
-        return lax.while_loop(lambda carry: carry[0] < size, add_tile, (jnp.zeros_like(size), nothing))[1]
+        # Most batches are one tile, which is quicker outside the loop, where XLA can fuse it.
+        first = add_tile((jnp.zeros_like(size), nothing))
+        return lax.while_loop(lambda carry: carry[0] < size, add_tile, first)[1]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from isoloss.draw.stage import Box, Motion, Stage
 from isoloss.draw.theme import HEADLINE_SIZE, TITLE_SIZE, own_settings
 from isoloss.views.explore import widgets
 from isoloss.views.explore.controls import BOTTOM, Controls
-from isoloss.views.explore.counters import Counter
 from isoloss.views.explore.experiment import Experiment
 from isoloss.views.explore.knobs import Settings
 from isoloss.views.explore.pictures import Pictures
@@ -86,7 +85,7 @@ class Board:
                 self._follow_widget(widget)
             headline = next(each for each in figure.texts if each.get_text() == "Explorer")
             headline.set(va="baseline", y=headline.get_position()[1] - 0.8 * HEADLINE_SIZE / 72 / height)
-            self._follow_text(headline, pictures.headline, HEADLINE_SIZE, width - 2 * EDGE, counts=False)
+            self._follow_text(headline, pictures.headline, HEADLINE_SIZE, width - 2 * EDGE)
             for stage, words in (
                 (self.scene.stages[0], pictures.surface_title),
                 (self.scene.stages[-1], pictures.curve_title),
@@ -154,9 +153,7 @@ class Board:
             painter, lambda: widget.shown, tuple(widget.ax.bbox.padded(0.03 * self.figure.dpi).extents)
         )
 
-    def _follow_text(
-        self, line: Text, words: Callable[[], str], size: float, room: float, counts: bool = True
-    ) -> None:
+    def _follow_text(self, line: Text, words: Callable[[], str], size: float, room: float) -> None:
         """Keep a line at `words()`, shrunk if need be to `room` inches."""
         x, y = line.get_transform().transform(line.get_position())
         dpi, is_bold = self.figure.dpi, line.get_fontweight() == "bold"
@@ -168,7 +165,7 @@ class Board:
             return fitted
 
         self._follow(
-            self.figure.add_artist(Counter(line)) if counts else line,
+            line,
             state,
             (left - 3, y - 0.3 * size * dpi / 72, left + room * dpi + 3, y + size * dpi / 72),
         )

@@ -19,13 +19,12 @@ from isoloss.results.trajectory import Trajectory
 from isoloss.views import defaults
 from isoloss.views.explore import knobs
 from isoloss.views.explore.knobs import OWN, Regularizers, Settings
-from isoloss.views.landscape import COARSEST, NETWORK_COARSEST, Landscape
+from isoloss.views.landscape import COARSEST, MOVING_FINEST, NETWORK_COARSEST, Landscape
 from isoloss.views.panels.contours import joint_window
 from isoloss.views.tracks import make_tracks
 
 PATH_NAME = "descent"
 STEPS_WITHOUT_DATA = 200
-FINEST = 121  # grid points a side: a finer grid looks the same, and is slower to trace
 LOOSER = 1.5  # the window holds the ball of a λ this many times smaller, or a radius this many times larger
 REMEMBERED = 8  # landscapes; each keeps arrays as long as the data
 
@@ -150,7 +149,7 @@ class Experiment:
             plane = Plane.of(problem, *self._axes, params=solution)
         landscape = Landscape(problem, plane=plane, solution=solution)
         is_slow = self.plane_follows and not quadratic.is_squared(problem)
-        most = (COARSEST + NETWORK_COARSEST) // 2 if is_slow else FINEST if problem.rows else 2 * FINEST
+        most = (COARSEST + NETWORK_COARSEST) // 2 if is_slow else MOVING_FINEST * (1 if problem.rows else 2)
         landscape.resolution = min(landscape.resolution, most)
         return landscape
 
