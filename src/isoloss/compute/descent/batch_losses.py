@@ -25,6 +25,8 @@ _TILE_ROWS = 32
 _TILE_NUMBERS = 1024
 # This many tiles take about as long as one compilation.
 _CHEAP_TILES = 200_000
+# One row of a few features makes a loop so small that XLA compiles it whole, and it runs four times as fast.
+_FEW_FEATURES, _MANY_STEPS = 4, 10_000
 # Tiles work on a copy of the batches, which must stay small.
 _MOST_ARRANGED = 2**21
 # Moments are written out term by term, which stops paying beyond this.
@@ -154,7 +156,8 @@ def choose_reader(
     if not batching.is_random and not losses.is_builtin(problem.row_loss):
         return Exact.of(batching)
     features = problem.params.weights.size
-    if batching.size * features * seeds > _MOST_ARRANGED:
+    is_tiny = batching.size * seeds * settings == 1 and features <= _FEW_FEATURES and steps >= _MANY_STEPS
+    if is_tiny or batching.size * features * seeds > _MOST_ARRANGED:
         return Exact.of(batching)
     if quadratic.is_squared(problem) and features <= _MOST_FEATURES_IN_MOMENTS and settings > features:
         return Moments(_TILE_ROWS)
