@@ -7,7 +7,17 @@ from known import table_t
 
 import isoloss as iso
 
-KINDS = ["slide.pdf", "slide.svg", "slide.png", "film.gif", "film.mp4", "film.html", "surface.npz", "surface.csv", "path.npz"]
+KINDS = [
+    "slide.pdf",
+    "slide.svg",
+    "slide.png",
+    "film.gif",
+    "film.mp4",
+    "film.html",
+    "surface.npz",
+    "surface.csv",
+    "path.npz",
+]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +45,9 @@ def test_running_out_of_room_leaves_the_old_file_and_no_other(name, results, tmp
 @pytest.mark.parametrize("name", KINDS)
 def test_nothing_has_the_files_name_until_it_is_whole(name, results, tmp_path, monkeypatch):
     def interrupt(descriptor):
-        assert sorted(path.suffix for path in tmp_path.iterdir()) == sorted([".partial", f".{name.partition('.')[2]}"])
+        assert sorted(path.suffix for path in tmp_path.iterdir()) == sorted(
+            [".partial", f".{name.partition('.')[2]}"]
+        )
         raise KeyboardInterrupt
 
     (tmp_path / name).write_text("old")

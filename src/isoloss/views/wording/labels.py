@@ -20,7 +20,9 @@ def axis_labels(landscape: Landscape) -> tuple[str, str]:
     labels = [section.x_name, section.y_name]
     if isinstance(landscape.problem, LinearProblem) and len(landscape.problem.feature_names) > 1:
         for axis, index in enumerate(section.weight_indices):
-            labels[axis] = labels[axis] if index is None else f"w{subscript(index + 1)}: {labels[axis]}"
+            if index is not None:
+                is_named = labels[axis] != f"x{index + 1}"
+                labels[axis] = f"w{subscript(index + 1)}" + f": {labels[axis]}" * is_named
     dataset = landscape.problem.dataset
     if labels == ["intercept", "slope"] and dataset is not None and dataset.is_standardized:
         # Beside the data in its own units, these two would otherwise look wrong.
