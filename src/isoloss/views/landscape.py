@@ -127,16 +127,16 @@ class Landscape:
             ylim = _to_suit(ylim, self.xlim, self.optimum.params[1])
         return self.xlim or xlim, self.ylim or ylim
 
-    def surface(self, xlim: Limits, ylim: Limits) -> Surface:
+    def surface(self, xlim: Limits, ylim: Limits, node: tuple[float, float] | None = None) -> Surface:
         """A surface that covers these limits.
 
-        One of its nodes is on the optimum, so that the contour at that height passes exactly through it.
+        One of its nodes is at `node`: by default the optimum, so that its contour passes exactly through it.
         """
-        key = tuple(float(f"{end:.12g}") for end in (*xlim, *ylim))
+        key = tuple(float(f"{end:.12g}") for end in (*xlim, *ylim, *(node or ())))
         if key not in self._surfaces:
             counts = np.broadcast_to(self.resolution, 2)
             if self.shows_ball and self.optimum.converged and counts.min() > 2:
-                xlim, ylim = map(_through, (xlim, ylim), self.optimum.params, counts)
+                xlim, ylim = map(_through, (xlim, ylim), node or self.optimum.params, counts)
             self._surfaces[key] = self.slice.surface(xlim, ylim, self.resolution)
         return self._surfaces[key]
 

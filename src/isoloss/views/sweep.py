@@ -74,7 +74,7 @@ class Sweep:
         """Where no weight is hidden, only the penalty changes, and the loss is computed once."""
         if not self.reference.slice.is_complete or not (self.of_radius or self.first):
             return self.at(value).surface(xlim, ylim)
-        grid = self.reference.surface(xlim, ylim)
+        grid = self.reference.surface(xlim, ylim, (0, 0))  # the optimum moves, but L1's corners stay there
         if self.of_radius:
             return grid
         return dataclasses.replace(grid, values=grid.loss + (grid.values - grid.loss) * (value / self.first))
