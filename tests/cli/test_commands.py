@@ -123,6 +123,19 @@ def test_demo_plot_and_sweep_write_what_they_are_asked(isoloss):
     assert len(video_frames("s.mp4")) == 6
 
 
+def test_a_sweep_takes_its_own_panels_and_an_empty_title(isoloss, folder):
+    run = isoloss("animate t.csv --penalty l1 --sweep --panels weights --title '' --frames 2 -o s.html")
+    assert run.status == 0
+    assert "As λ grows" not in (folder / "s.html").read_text(encoding="utf-8")
+
+
+def test_a_lessons_notes_do_not_overwrite_its_table(isoloss, folder):
+    table = (folder / "t.csv").rename(folder / "shrinkage.txt")
+    before = table.read_text()
+    run = isoloss("lesson shrinkage --data shrinkage.txt --target y -o .")
+    assert run.status == 2 and "the table itself" in run.err and table.read_text() == before
+
+
 def test_surface_and_compare(isoloss, folder):
     window = "--xlim 0,4 --ylim 0,4 --resolution 9"
     for name, options in (("a", ""), ("b", ""), ("c", "--penalty l2 --strength 0.01")):
@@ -157,6 +170,9 @@ def test_surface_and_compare(isoloss, folder):
         ("animate t.csv --frames 0 -o p.gif", "frames"),
         ("surface t.csv --resolution 100000 -o p.npz", "limit"),
         ("surface t.csv -o t.csv", "the table itself"),
+        ("animate t.csv --sweep -o s.gif", "--sweep needs --penalty"),
+        ("animate t.csv --sweep --penalty l1 --epochs 3 -o s.gif", "takes no --epochs"),
+        ("animate t.csv --sweep --penalty l1 --gradients -o s.gif", "got gradients"),
         ("lesson learning-rat", "did you mean learning-rate"),
         ("lesson optimizers --data t.csv", "takes no table"),
         ("lesson", "give one of"),

@@ -18,8 +18,8 @@ from isoloss.cli.options import (
     output,
     with_groups,
 )
-
-STILLS, FILMS = (".pdf", ".svg", ".png"), (".gif", ".mp4", ".html")
+from isoloss.export.formats import FILM_FORMATS, STILL_FORMATS
+from isoloss.results.atomic import check_destination
 
 # Plain help, because rich's takes longer to import than all the rest.
 app = typer.Typer(
@@ -36,10 +36,11 @@ def command(function: Any) -> Any:
     return app.command()(with_groups(function))
 
 
-def _check_output(file: Path, formats: tuple[str, ...]) -> None:
-    from isoloss.results.atomic import check_destination
-
-    check_destination(file, formats)
+def _spare_table(table: Path, *outputs: Path) -> None:
+    table = table.expanduser()
+    for file in map(Path.expanduser, outputs):
+        if file.exists() and table.exists() and file.samefile(table):
+            raise ValueError(f"{file} is the table itself, and would be overwritten; choose another --output")
 
 
 def _save(result: Any, file: Path) -> None:
@@ -48,11 +49,13 @@ def _save(result: Any, file: Path) -> None:
 
 
 @command
-def demo(look: LookOptions, file: Annotated[Path, output("a still or a film")] = Path("demo.gif")) -> None:
+def demo(
+    look: LookOptions, file: Annotated[Path, output(*FILM_FORMATS, *STILL_FORMATS)] = Path("demo.gif")
+) -> None:
     """The diamond beside the circle, with three descents in each."""
     from isoloss.cli.setup import keep_compiled_code, notice
 
-    _check_output(file, STILLS + FILMS)
+    check_destination(file, FILM_FORMATS + STILL_FORMATS)
     keep_compiled_code()
     film = iso.Film(iso.lessons.build("diamond-and-circle", **look.keywords()).slide)
     notice(film.slide.caption)
@@ -74,40 +77,26 @@ def fit(
     print((report.as_json if json else report.as_table)(report.fit_summary(loaded, solution)))
 
 
-def _slide(problem: ProblemOptions, descent: DescentOptions, keywords: dict[str, Any]) -> Any:
-    from isoloss.cli import setup
-
-    setup.batch_sizes(descent)
-    loaded = setup.load_problem(problem)
-    plane = setup.plane_for(loaded, problem)
-    paths = setup.run_descents(loaded, plane, descent, problem.seed, keywords["hidden"])
-    slide = iso.plot(loaded, paths, plane=plane, **keywords)
-    panel = slide.columns[0][0]
-    setup.notice_window(
-        (panel.xlabel, panel.ylabel), [panel.xlim, panel.ylim] if panel.xlim and panel.ylim else []
-    )
-    setup.notice(f"{slide.headline}.")
-    return slide
-
-
 @command
 def plot(
     problem: ProblemOptions,
-    file: Annotated[Path, output(".pdf, .svg or .png")],
+    file: Annotated[Path, output(*STILL_FORMATS)],
     descent: DescentOptions,
     window: WindowOptions,
     picture: PictureOptions,
     look: LookOptions,
 ) -> None:
     """A slide of the error surface, its ball and three descents."""
-    _check_output(file, STILLS)
-    _save(_slide(problem, descent, window.keywords() | picture.keywords() | look.keywords()), file)
+    check_destination(file, STILL_FORMATS)
+    from isoloss.cli import slides
+
+    _save(slides.of_descents(problem, descent, picture, window.keywords() | look.keywords()), file)
 
 
 @command
 def animate(
     problem: ProblemOptions,
-    file: Annotated[Path, output(".gif, .mp4 or .html")],
+    file: Annotated[Path, output(*FILM_FORMATS)],
     descent: DescentOptions,
     window: WindowOptions,
     picture: PictureOptions,
@@ -119,33 +108,26 @@ def animate(
     ] = False,
 ) -> None:
     """A film of the descents, or of a sweep of λ."""
-    _check_output(file, FILMS)
-    from isoloss.cli import setup
+    check_destination(file, FILM_FORMATS)
+    from isoloss.cli import slides
     from isoloss.views.film import check_timing
 
     check_timing(frames, fps)
-    keywords = window.keywords() | picture.keywords() | look.keywords()
-    if sweep:
-        loaded = setup.load_problem(problem)
-        given = {name: value for name, value in keywords.items() if value}
-        film = iso.animate(
-            loaded, sweep=True, plane=setup.plane_for(loaded, problem), frames=frames, fps=fps, **given
-        )
-    else:
-        film = iso.Film(_slide(problem, descent, keywords), frames=frames, fps=fps)
-    _save(film, file)
+    make = slides.of_sweep if sweep else slides.of_descents
+    slide = make(problem, descent, picture, window.keywords() | look.keywords())
+    _save(iso.Film(slide, frames=frames, fps=fps), file)
 
 
 @command
 def surface(
-    problem: ProblemOptions, file: Annotated[Path, output(".npz or .csv")], window: WindowOptions
+    problem: ProblemOptions, file: Annotated[Path, output(".npz", ".csv")], window: WindowOptions
 ) -> None:
     """Save the objective's values on a grid."""
     from isoloss.cli import setup
+    from isoloss.results.surface import SURFACE_FORMATS
 
-    _check_output(file, (".npz", ".csv"))
-    if file.exists() and problem.table.exists() and file.samefile(problem.table):
-        raise ValueError(f"{file} is the table itself; choose another name for the surface")
+    check_destination(file, SURFACE_FORMATS)
+    _spare_table(problem.table, file)
     keywords = window.keywords()
     loaded = setup.load_problem(problem)
     grid = iso.surface(loaded, setup.plane_for(loaded, problem), **keywords)
@@ -154,13 +136,11 @@ def surface(
 
 
 @command
-def path(
-    problem: ProblemOptions, file: Annotated[Path, output(".pdf, .svg or .png")], look: LookOptions
-) -> None:
+def path(problem: ProblemOptions, file: Annotated[Path, output(*STILL_FORMATS)], look: LookOptions) -> None:
     """The weights against λ, beside the cross-validated error."""
     from isoloss.cli import setup
 
-    _check_output(file, STILLS)
+    check_destination(file, STILL_FORMATS)
     if problem.radius is not None or problem.strength not in (None, "cv"):
         raise ValueError("path tries every strength, so it takes neither --strength nor --radius")
     keywords, problem.penalty = look.keywords(), problem.penalty or "l1"
@@ -182,7 +162,7 @@ def compare(
     from isoloss.testing import compare_files
 
     if file is not None:
-        _check_output(file, STILLS)
+        check_destination(file, STILL_FORMATS)
     report = compare_files(expected, actual, rtol=rtol, atol=atol, picture=file)
     print(report)
     raise typer.Exit(0 if report.matches else 1)
@@ -223,6 +203,8 @@ def lesson(
     if name is not None and source:
         sys.stdout.buffer.write(iso.lessons.source(name).encode())  # Python reads scripts as UTF-8 everywhere
         return
+    if data is not None:
+        _spare_table(data, *(folder / f"{each}.txt" for each in ([name] if name else iso.lessons.NAMES)))
     style: dict[str, Any] = look.keywords() | {"seed": seed}
     table = data and setup.load_data(
         ProblemOptions(data, target, features, groups=groups, standardize=False), quiet=True

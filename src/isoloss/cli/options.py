@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,8 +17,8 @@ def described(words: str, metavar: str | None = None, *names: str) -> Any:
     return Option(*names, help=words, metavar=metavar, show_default=False)
 
 
-def output(formats: str) -> Any:
-    return Option("--output", "-o", help=f"The file to write: {formats}.", metavar="FILE")
+def output(*choices: str) -> Any:
+    return Option("--output", "-o", help=f"The file to write: {', '.join(choices)}.", metavar="FILE")
 
 
 @dataclass
@@ -117,15 +117,20 @@ class LookOptions:
 
 @dataclass
 class PictureOptions:
-    panels: Annotated[Text, described("From surface, penalized, 3d, data and loss.", "A,B")] = None
+    panels: Annotated[
+        Text,
+        described(
+            "From surface, penalized, 3d, data and loss; in a sweep, the first two and weights.", "A,B"
+        ),
+    ] = None
     title: Annotated[Text, described("A headline of your own.", "TEXT")] = None
     gradients: Annotated[bool, described("Draw arrows downhill.", None, "--gradients")] = False
     curvature: Annotated[bool, described("Draw the Hessian's axes.", None, "--curvature")] = False
 
-    def keywords(self) -> dict[str, Any]:
-        from isoloss.views.plotting import panel_names
+    def keywords(self, choices: Sequence[str]) -> dict[str, Any]:
+        from isoloss.views.slide import panel_names
 
-        return vars(self) | {"panels": panel_names(words(self.panels))}
+        return vars(self) | {"panels": panel_names(words(self.panels), choices)}
 
 
 def words(text: Text) -> list[str] | None:

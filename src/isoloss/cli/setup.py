@@ -1,4 +1,4 @@
-"""From options to a problem and its paths. Every default taken from the data is printed."""
+"""From options to a problem. Every default taken from the data is printed."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from typing import Any
 
 import isoloss as iso
 from isoloss import checks
-from isoloss.cli.options import DescentOptions, ProblemOptions, numbers, words
+from isoloss.cli.options import ProblemOptions, numbers
 
 UNEVEN_SCALES = 20
 
@@ -73,7 +73,8 @@ def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
     count = len(data.feature_names)
     sizes = [] if options.standardize else [size for size in data.X.std(axis=0) if size]
     if sizes and max(sizes) > UNEVEN_SCALES * min(sizes):
-        units += f", whose scales differ {max(sizes) / min(sizes):,.0f}-fold: expect a thin valley and slow descent"
+        ratio = max(sizes) / min(sizes)
+        units += f", whose scales differ {ratio:,.0f}-fold: expect a thin valley and slow descent"
     notice(f"{len(data.y):,} rows; {count:,} feature{'s' * (count > 1)}, {units}.")
     return data
 
@@ -111,46 +112,6 @@ def plane_for(problem: Any, options: ProblemOptions) -> Any:
     plane = iso.Plane.largest_weights(problem)
     notice(f"Plane: the two largest weights, {plane.x_name} and {plane.y_name} (choose with --features).")
     return plane
-
-
-def run_descents(
-    problem: Any, plane: Any, options: DescentOptions, seed: int, hidden: str | None
-) -> dict[str, Any] | None:
-    from isoloss.views.defaults import default_start
-
-    if not options.paths:
-        return None
-    section = iso.Slice(problem, plane, hidden=hidden)
-    start = numbers("--start", options.start, 2) or default_start(section)
-    paths = iso.descents(
-        problem,
-        options.optimizer,
-        batch_sizes=batch_sizes(options),
-        learning_rates=numbers("--learning-rate", options.learning_rate),
-        start=section.params_at(start),
-        epochs=options.epochs,
-        steps=options.steps,
-        subgradient=options.subgradient,
-        seed=seed,
-    )
-    notice(f"Start: ({start[0]:g}, {start[1]:g}); seed {seed}.")
-    for name, path in paths.items():
-        rate = "" if path.learning_rate is None else f"learning rate {path.learning_rate:g}, "
-        ending = "diverged" if path.diverged else f"J = {path.values[-1]:.6g}"
-        size = path.batch_size or problem.rows
-        notice(f"  {name}: batch size {size:,}, {rate}{path.epochs[-1]:.4g} epochs, {ending}")
-    return paths
-
-
-def batch_sizes(options: DescentOptions) -> list[int | None] | None:
-    given = words(options.batch_size)
-    if given is None:
-        return None
-    if not given or not all(word in ("all", "full") or (word.isdecimal() and int(word)) for word in given):
-        raise ValueError(
-            f"--batch-size must be 'all' or at least 1 row, as all,8,1; got {options.batch_size!r}"
-        )
-    return [int(word) if word.isdecimal() else None for word in given]
 
 
 def _checked_strength(options: ProblemOptions) -> float | None:

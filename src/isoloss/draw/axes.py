@@ -43,7 +43,7 @@ def own_stage(figure: Figure, cell: Cell, theme: Theme, times: Sequence[float]) 
 
 
 def borrowed_stage(ax: Any, panel: Panel, theme: Theme, times: Sequence[float]) -> Stage:
-    """Draw on the user's axes, in the user's type size, and leave its ticks and position to the user."""
+    """Draw on the user's axes, in the user's type size, and leave its position and plain ticks alone."""
     if bool(panel.view) != (ax.name == "3d"):
         raise ValueError(f"this panel needs {'3-D' if panel.view else 'flat'} axes, got {ax.name} axes")
     _set_limits(ax, panel, panel.limits(times))
@@ -52,6 +52,9 @@ def borrowed_stage(ax: Any, panel: Panel, theme: Theme, times: Sequence[float]) 
     for name in "xyz" if panel.view else "xy":
         label = getattr(panel, f"{name}label")
         getattr(ax, f"set_{name}label")(label, parse_math=isinstance(label, text.Math))
+    for axis, ticks in ((ax.xaxis, panel.xticks), (ax.yaxis, panel.yticks)):
+        if ticks is not None:
+            _set_ticks(axis, ticks)
     size = FontProperties(size=matplotlib.rcParams["font.size"]).get_size_in_points()
     return _filled(Stage(ax, theme, times, scale=size / TICK_SIZE), panel)
 

@@ -118,7 +118,7 @@ def _draw(
     if distance > 1.5 * MARKER_ROOM:
         ends = np.array([anchor + (edge - anchor) * MARKER_ROOM * 0.9 / distance, edge])
         style = stage.stroke(callout.color, 1.5, "dotted")
-        artists.append(stage.line(ends, "leader", Depth.LINE - 0.1, transform=axes, **style))
+        artists.append(stage.line(ends, "leader", Depth.HEAD - 0.1, transform=axes, **style))
     if callout.since is not None:
         stage.move(appearing(stage, callout.since, artists), *artists)
 

@@ -11,7 +11,6 @@ from isoloss.export.palette import TRANSPARENT
 
 # Codes below 256 are palette indices. The table of strings holds 4096 codes, and is then cleared.
 CLEAR, END, FIRST_STRING, TABLE_SIZE = 256, 257, 258, 4096
-CODES_PER_TABLE = TABLE_SIZE - FIRST_STRING
 # The n-th code after a clear is as wide as the largest code that the table then holds.
 CODE_WIDTHS = np.frexp(np.arange(END, TABLE_SIZE))[1].astype(np.int64)
 BLOCK_BYTES = 255

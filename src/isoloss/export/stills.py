@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from isoloss.draw.theme import own_settings
+from isoloss.export.formats import STILL_FORMATS
 from isoloss.results.atomic import PathLike, check_destination, replacing
 
-STILL_FORMATS = (".pdf", ".svg", ".png")
 _UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 

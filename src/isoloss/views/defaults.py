@@ -108,10 +108,10 @@ def descents(
 
     `start` is whole parameters or a point (x, y) of `plane`. Other `options` go to `descend`.
     """
-    sizes = default_batch_sizes(problem.rows) if batch_sizes is None else list(batch_sizes)
+    sizes = default_batch_sizes(problem.rows) if batch_sizes is None else _listed("batch_sizes", batch_sizes)
     sizes = [None if size is None else checks.whole_number("a batch size", size) for size in sizes]
     sizes = [None if size and problem.rows and size >= problem.rows else size for size in sizes]
-    rates: list[Any] = [None] if learning_rates is None else list(learning_rates)
+    rates: list[Any] = [None] if learning_rates is None else _listed("learning_rates", learning_rates)
     if len(rates) not in (1, len(sizes)):
         raise ValueError(
             f"expected one learning rate, or one for each of {len(sizes)} batch sizes; got {len(rates)}"
@@ -132,6 +132,12 @@ def descents(
             name += f", η = {rate:g}"
         paths[name] = descend(problem, optimizer, start=start, batch_size=size, learning_rate=rate, **options)
     return paths
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if np.ndim(values) != 1 or not len(values):
+        raise ValueError(f"{name} must be a list of one value or more, got {values!r}")
+    return list(values)
 
 
 def _rounded(value: float) -> float:

@@ -181,8 +181,8 @@ def _trajectory_panels(actual: Trajectory, expected: Trajectory, change: Change 
     panels = [both("J", expected.values, actual.values)]
     if change is None:
         return panels
-    record, element = change.worst[0], (slice(None), *change.worst[1:])
-    was, now = change.expected[element], change.actual[element]
+    record, element = change.worst[0], change.worst[1:]
+    was, now = (np.moveaxis(values, 0, -1)[element] for values in (change.expected, change.actual))
     if change.name != "J":
         panels.append(both(element_name(change), was, now))
     difference, step = _drawable(now) - _drawable(was), float(expected.steps[record])

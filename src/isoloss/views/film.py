@@ -14,12 +14,12 @@ from isoloss import checks, limits, progress
 from isoloss.draw import Clock
 from isoloss.draw.camera import Camera
 from isoloss.draw.theme import own_settings, resolve_theme
+from isoloss.export.formats import FILM_FORMATS, FILM_SIZES, FULL_HD, STILL_FORMATS
 from isoloss.export.frames import Frame, check_fps
-from isoloss.export.stills import STILL_FORMATS, write_still
+from isoloss.export.stills import write_still
 from isoloss.results.atomic import PathLike, check_destination
-from isoloss.views.slide import FULL_HD, Size, Slide
+from isoloss.views.slide import Size, Slide
 
-FILM_SIZES = {".gif": (960, 540), ".mp4": FULL_HD, ".html": (1280, 720)}
 SECONDS = 10
 MOST_HELD = 0.3  # of all frames, so that a short film still moves
 PALETTE_SAMPLES = 3
@@ -55,7 +55,7 @@ class Film:
 
     def save(self, path: PathLike) -> None:
         """Write a .gif, an .mp4 or an .html page; or the still, as a .pdf, .svg or .png."""
-        destination = check_destination(path, (*FILM_SIZES, *STILL_FORMATS))
+        destination = check_destination(path, FILM_FORMATS + STILL_FORMATS)
         kind = destination.suffix.lower()
         if kind in STILL_FORMATS:
             self.slide.save(destination)

@@ -1,6 +1,7 @@
 """Everything that the pictures of one problem need, each computed once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -170,6 +171,14 @@ class Landscape:
         size = sum(leaf.size for leaf in jax.tree.leaves(problem.params))
         cells = min(GENERAL_WORK / size, LINEAR_WORK / np.sqrt(size)) / (problem.rows or 1)
         return int(np.clip(np.sqrt(cells), NETWORK_COARSEST, FINEST if problem.rows else 2 * FINEST))
+
+
+def share_colors(landscapes: Sequence[Landscape]) -> None:
+    """Panels have one legend, so give each name one colour in all of them."""
+    named = [landscape for landscape in landscapes if not landscape.is_bundle]
+    names = list(dict.fromkeys(track.name for landscape in named for track in landscape.tracks))
+    for landscape in named:
+        landscape.tracks = [replace(track, color=names.index(track.name)) for track in landscape.tracks]
 
 
 def shared_clock(landscapes: Sequence[Landscape]) -> Clock | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from isoloss import checks, limits
 from isoloss.draw import Theme
 from isoloss.results.atomic import PathLike, make_folder, replacing
 from isoloss.views.film import Film
@@ -45,16 +46,19 @@ class Lesson:
 
         With `frames`, a film is also saved as that many numbered PDFs, for stepping through.
         """
-        stem = make_folder(folder) / self.name
+        if frames is not None:
+            checks.whole_number("frames", frames, most=limits.FRAMES)
+        place = make_folder(folder)
+        pdf, notes = place / f"{self.name}.pdf", place / f"{self.name}.txt"
         makers: dict[str, Any] = {".pdf": self.slide, ".png": self.slide}
         makers |= {".gif": self.film, ".mp4": self.film, ".html": self.page}
-        written = [stem.with_suffix(kind) for kind, maker in makers.items() if maker is not None]
+        written = [pdf.with_suffix(kind) for kind, maker in makers.items() if maker is not None]
         for path in written:
             makers[path.suffix].save(path)
-        with replacing(stem.with_suffix(".txt")) as scratch:
+        with replacing(notes) as scratch:
             scratch.write_text(self.notes(), encoding="utf-8")
-        steps = self.film.save_frames(stem.with_suffix(".pdf"), frames) if frames and self.film else []
-        return [*written, stem.with_suffix(".txt"), *steps]
+        steps = self.film.save_frames(pdf, frames) if frames and self.film else []
+        return [*written, notes, *steps]
 
     def _repr_png_(self) -> Any:
         return self.slide._repr_png_()

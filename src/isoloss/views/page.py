@@ -10,9 +10,9 @@ from isoloss import checks, progress
 from isoloss.draw import number
 from isoloss.draw.camera import Camera
 from isoloss.draw.theme import own_settings, resolve_theme
+from isoloss.export.formats import FILM_SIZES
 from isoloss.export.page import Control, State, write_page
 from isoloss.results.atomic import PathLike, check_destination
-from isoloss.views.film import FILM_SIZES
 from isoloss.views.slide import Slide
 
 MOST_SLIDERS, MOST_SETTINGS = 3, 2000
@@ -64,11 +64,7 @@ class Page:
                 slide = self.slide(*values)
                 with own_settings():
                     pixels = Camera(slide.scene(first.size or FILM_SIZES[".html"])).pixels
-                yield State(
-                    pixels,
-                    slide.still_numbers(),
-                    slide.description(),
-                )
+                yield State(pixels, slide.still_numbers(), slide.description())
                 advance(1)
 
         with progress.track(f"Drawing {destination.name}", self._count) as advance:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from isoloss import checks
 from isoloss.compute.surfaces import Plane
 from isoloss.draw import Panel, Theme
 from isoloss.draw.theme import resolve_theme
@@ -13,11 +12,11 @@ from isoloss.results.runs import Runs
 from isoloss.results.trajectory import Trajectory
 from isoloss.views import wording
 from isoloss.views.film import Film, check_timing
-from isoloss.views.landscape import Landscape, shared_clock
+from isoloss.views.landscape import Landscape, share_colors, shared_clock
 from isoloss.views.panels import curves, fits, many
 from isoloss.views.panels.contours import surfaces
 from isoloss.views.panels.heights import relief
-from isoloss.views.slide import MOST_COLUMNS, Size, Slide, check_size
+from isoloss.views.slide import MOST_COLUMNS, Size, Slide, check_size, panel_names
 
 PANELS = ("surface", "penalized", "3d", "data", "loss", "basins", "rates")
 SIDE_PANELS = ("data", "loss", "rates")
@@ -54,13 +53,14 @@ def plot(
     """
     resolve_theme(theme)
     check_size(size)
-    names = panel_names(panels)
-    if names == ["basins"] or (not names and many.is_grid_of_starts(paths)):
-        names = ["basins"]
+    names = panel_names(panels, PANELS) or (["basins"] if many.is_grid_of_starts(paths) else [])
+    if "basins" in names:
+        _check_basins(problem, names)
     landscapes = [
         Landscape(*pair, plane=plane, hidden=hidden, xlim=xlim, ylim=ylim, resolution=resolution, clock=clock)
         for pair in _pairs(problem, None if "basins" in names else paths)
     ]
+    share_colors(landscapes)
     names = names or (["surface"] if ax is not None else _default_panels(landscapes, paths))
     wanted = [(name, landscape) for name in names for landscape in landscapes]
     if len(wanted) > MOST_COLUMNS:
@@ -118,11 +118,13 @@ def animate(
     check_timing(frames, fps, hold)
     if options.get("ax") is not None:
         raise TypeError("a film draws its own figure; only plot takes ax")
-    if sweep is False:
+    if sweep is False or sweep is None:
+        if many.is_grid_of_starts(paths) and not options.get("panels"):
+            options["panels"] = "surface"  # a map of basins has nothing to move
         return Film(plot(problem, paths, **options), frames=frames, fps=fps, hold=hold)
     if paths is not None:
         raise ValueError("a sweep changes the problem in every frame, so it takes no paths")
-    from isoloss.views.sweep import sweep_slide
+    from isoloss.views.sweep_slide import sweep_slide
 
     return Film(
         sweep_slide(problem, None if sweep is True else sweep, **options), frames=frames, fps=fps, hold=hold
@@ -150,9 +152,13 @@ def _pairs(problem: Any, paths: Any) -> list[tuple[Problem, Any]]:
     return list(zip(problem, paths, strict=True))
 
 
-def panel_names(panels: str | Sequence[str] | None) -> list[str]:
-    names = [panels] if isinstance(panels, str) else list(panels or [])
-    return [checks.one_of("a panel", name, PANELS) for name in names]
+def _check_basins(problem: Any, names: list[str]) -> None:
+    if isinstance(problem, list | tuple):
+        raise ValueError(
+            "basins belong to the one problem that their runs were made on, got a list of problems"
+        )
+    if needy := [name for name in names if name in ("loss", "rates")]:
+        raise ValueError(f"beside basins no paths are drawn, so there can be no {needy[0]} panel")
 
 
 def _default_panels(landscapes: list[Landscape], paths: Any) -> list[str]:

@@ -15,10 +15,10 @@ from isoloss.draw.axes import borrowed_stage
 from isoloss.draw.legend import legend_under
 from isoloss.draw.scene import Scene, blank_figure, compose, sample_times
 from isoloss.draw.theme import TICK_SIZE, own_settings, resolve_theme
+from isoloss.export.formats import FULL_HD
 from isoloss.export.stills import render, write_still
 from isoloss.results.atomic import PathLike
 
-FULL_HD = (1920, 1080)
 MOST_COLUMNS = 3  # more cannot be read from the back row
 SMALLEST_SIDE, WIDEST_SHAPE = 160, 4.0  # below these the type cannot be laid out
 
@@ -133,6 +133,11 @@ class Slide:
 
     def __repr__(self) -> str:
         return f"<Slide: {self.headline or 'untitled'}>"
+
+
+def panel_names(panels: str | Sequence[str] | None, choices: Sequence[str]) -> list[str]:
+    names = [] if panels is None else panels if isinstance(panels, list | tuple) else [panels]
+    return [checks.one_of("a panel", name, choices) for name in names]
 
 
 def check_size(size: Any) -> None:

@@ -1,29 +1,26 @@
-"""One sweep of λ, or of a ball's radius: the ball, the surface and the weights move together."""
+"""One problem over a range of λ, or of its ball's radius."""
 
 import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
 
+import jax
 import numpy as np
 
 from isoloss import checks
 from isoloss.compute import solvers
-from isoloss.draw import Changing, Clock, Contours, Dots, Layer, Line, Panel, Rule, Theme, number
-from isoloss.draw.levels import choose_levels
-from isoloss.draw.text import subscript
+from isoloss.compute.surfaces.plane import Plane, shaped_for
 from isoloss.draw.ticks import Limits
 from isoloss.objective.constraints import Ball
 from isoloss.objective.linear import LinearProblem
 from isoloss.objective.penalties import L1, Penalty, as_norm_mix
+from isoloss.results.solution import Solution
 from isoloss.results.surface import Surface
-from isoloss.views import wording
+from isoloss.views.defaults import default_strength
 from isoloss.views.landscape import MOVING_FINEST, Landscape
-from isoloss.views.panels import contours, overlays
-from isoloss.views.panels.strengths import coefficients
-from isoloss.views.slide import Size, Slide
+from isoloss.views.panels import contours
 
-PANELS = ("surface", "penalized", "weights")
 PATH_POINTS = 60
 LOG_RATIO = 30  # a sweep over a wider ratio than this moves by equal factors
 
@@ -51,7 +48,26 @@ class Sweep:
         self.is_log = 0 < low < high / LOG_RATIO
         self.values = (np.geomspace if self.is_log else np.linspace)(self.first, self.last, PATH_POINTS)
         self.at = functools.lru_cache(maxsize=8)(self._landscape)
-        self.reference = self.at(self.first)
+
+    @functools.cached_property
+    def reference(self) -> Landscape:
+        return self.at(self.first)
+
+    @functools.cached_property
+    def plane(self) -> Plane | None:
+        """By default, that of the two weights that are largest half way through."""
+        if (plane := self.options.get("plane")) is not None:
+            return shaped_for(self.problem, plane)
+        if len(self.problem.feature_names) <= 2:
+            return None
+        return Plane.largest_weights(self.problem_at(self.values[PATH_POINTS // 2]))
+
+    @property
+    def is_still(self) -> bool:
+        """Whether every frame has the same loss: nothing that moves with the solution is held."""
+        section = self.reference.slice
+        holds_intercept = self.options.get("hidden") == "frozen" and bool(section.hidden_note)
+        return section.is_complete and not holds_intercept
 
     def problem_at(self, value: float) -> LinearProblem:
         if self.of_radius:
@@ -70,20 +86,19 @@ class Sweep:
             [self.at(value).window for value in (freest, self.values[PATH_POINTS // 2])]
         )
 
-    def surface(self, value: float, xlim: Limits, ylim: Limits) -> Surface:
-        """Where no weight is hidden, only the penalty changes, and the loss is computed once."""
-        if not self.reference.slice.is_complete or not (self.of_radius or self.first):
+    def surface(self, value: float, xlim: Limits, ylim: Limits, bare: bool) -> Surface:
+        """On a plane that stands still only the penalty changes, and the loss is computed once."""
+        if not self.is_still or not (self.of_radius or self.first):
             return self.at(value).surface(xlim, ylim)
-        grid = self.reference.surface(xlim, ylim, (0, 0))  # the optimum moves, but L1's corners stay there
-        if self.of_radius:
-            return grid
-        return dataclasses.replace(grid, values=grid.loss + (grid.values - grid.loss) * (value / self.first))
+        # J needs nodes on L1's corners. The bare loss has none, and its smallest touching contour needs one.
+        grid = self.reference.surface(xlim, ylim, None if bare else (0, 0))
+        return grid if self.of_radius else with_scaled_penalty(grid, value / self.first)
 
     def _landscape(self, value: float) -> Landscape:
         problem, options = self.problem_at(value), dict(self.options)
         solution = solvers.solve(problem)
-        if (plane := options.get("plane")) is not None and len(problem.feature_names) > 2:
-            options["plane"] = _through(plane, solution.params)
+        if self.plane is not None:
+            options["plane"] = following(self.plane, solution)
         landscape = Landscape(problem, solution=solution, **options)
         if options.get("resolution") is None:
             landscape.resolution = min(landscape.resolution, MOVING_FINEST)
@@ -105,164 +120,25 @@ class Sweep:
         if mix is not None and mix.l1_ratio >= 0.05:
             largest = solvers.max_strength(problem.replace(penalty=L1(1.0))) / mix.l1_ratio or 1.0
             return 0.04 * largest, 1.04 * largest
-        from isoloss.views.defaults import default_strength
-
         middle = problem.penalty.strength if mix is None else default_strength(problem)
         return 0.03 * (middle or 1.0), 10 * (middle or 1.0)
 
 
-def _through(plane: Any, params: Any) -> Any:
-    """The same two parameters, with the others at `params`."""
-    origin = type(params)(
-        *(
-            np.where((u != 0) | (v != 0), old, new)
-            for old, new, u, v in zip(plane.origin, params, plane.u, plane.v, strict=True)
-        )
+def following(plane: Plane, solution: Solution) -> Plane:
+    """A plane that holds its other parameters at the solution, moved to a new one. Any other stays."""
+    if not plane.is_at_solution:
+        return plane
+    origin = jax.tree.map(
+        lambda old, new, u, v: np.where((u != 0) | (v != 0), old, new),
+        plane.origin,
+        solution.params,
+        plane.u,
+        plane.v,
     )
     return dataclasses.replace(plane, origin=origin)
 
 
-def sweep_slide(
-    problem: Any,
-    ends: Sequence[float] | None = None,
-    *,
-    panels: str | Sequence[str] | None = None,
-    title: str | None = None,
-    caption: str | None = None,
-    theme: str | Theme = "projector",
-    size: Size | None = None,
-    **options: Any,
-) -> Slide:
-    sweep = Sweep(problem, ends, **options)
-    # Many weights need the room of two panels for their names.
-    usual = ("surface", "weights") if sweep.of_radius or len(problem.feature_names) > 2 else PANELS
-    names = [
-        checks.one_of("a sweep's panel", name, PANELS)
-        for name in ([panels] if isinstance(panels, str) else panels or usual)
-    ]
-    is_brief = len(names) == len(PANELS) and sweep.reference.slice.weight_indices in ((0, 1), (1, 0))
-    is_brief &= len(problem.feature_names) == 2
-    made = [
-        _weights_panel(sweep, is_brief) if name == "weights" else _surface_panel(sweep, name)
-        for name in names
-    ]
-    own = problem.constraint.radius if sweep.of_radius else problem.penalty.strength
-    low, high = sorted((sweep.first, sweep.last))
-    clock = Clock(
-        sweep.last,
-        lambda value: f"{sweep.symbol} = {number(value)}",
-        start=sweep.first,
-        pace="log" if sweep.is_log else "even",
-        still=own if low <= own <= high else None,
-    )
-
-    def numbers(value: float) -> dict[str, str]:
-        solution = sweep.at(value).solution
-        weights = {
-            name: number(weight) if weight else "exactly 0"
-            for name, weight in zip(problem.feature_names[:12], solution.params.weights, strict=False)
-        }
-        return {"J": number(solution.value, 4)} | weights
-
-    return Slide(
-        made,
-        widths=[0.75 if is_brief and name == "weights" else 1.0 for name in names],
-        headline=_headline(sweep) if title is None else title,
-        caption=_caption(sweep, "penalized" in names) if caption is None else caption,
-        clock=clock,
-        numbers=numbers,
-        theme=theme,
-        size=size,
-    )
-
-
-def _surface_panel(sweep: Sweep, name: str) -> Panel:
-    reference = sweep.reference
-    with_ball = overlays.has_ball(reference, "ball" if name == "surface" else name)
-    bare = overlays.shows_bare_loss(reference, with_ball)
-    is_fixed = with_ball and reference.slice.is_complete
-
-    def in_view(xlim: Limits, ylim: Limits) -> list[Layer | None]:
-        def heights(value: float) -> tuple[Surface, np.ndarray]:
-            grid = sweep.surface(value, xlim, ylim)
-            return grid, grid.loss if bare else grid.values
-
-        typical = heights(sweep.values[PATH_POINTS // 2])[1]
-        rises = choose_levels([typical]) - np.nanmin(typical)
-
-        def field(value: float) -> Layer:
-            grid, values = heights(value)
-            return Contours(grid.x, grid.y, values, levels=np.nanmin(values) + rises)
-
-        def moving(value: float) -> list[Layer | None]:
-            landscape = sweep.at(value)
-            return [
-                None if is_fixed else field(value),
-                *(overlays.ball_layers(landscape, heights(value)[0], xlim, ylim) if with_ball else []),
-                *overlays.optimum_layers(landscape, free=False),
-                *([] if reference.slice.is_complete else overlays.free_optimum_layers(landscape, True)),
-            ]
-
-        still: list[Layer | None] = [
-            field(sweep.first) if is_fixed else None,
-            *overlays.zero_lines(reference),
-        ]
-        if reference.slice.is_complete:
-            still += overlays.free_optimum_layers(reference, as_legend=True)
-            if None not in (indices := reference.slice.weight_indices):
-                route = sweep.weights[:, np.array(indices, int)]
-                still.append(
-                    Line(*route.T, color="accent", width=2.4, dash="dotted", label="the optimum's route")
-                )
-        return [*still, Changing(moving)]
-
-    def title(value: float) -> str:
-        if not with_ball:
-            return f"Penalised: λ = {number(value)}"
-        ball = sweep.at(value).slice.ball(*sweep.window)
-        kind = {"l1": "‖w‖₁", "l2": "‖w‖₂"}.get(ball.kind if ball else "")
-        return f"Constrained: {kind} ≤ {number(ball.radius)}" if ball and kind else "Constrained"
-
-    return contours.plane_panel(reference, in_view, sweep.window, True, title)
-
-
-def _weights_panel(sweep: Sweep, is_brief: bool) -> Panel:
-    """`is_brief` names the two weights by the symbols on the other panels' axes."""
-    label = "radius t" if sweep.of_radius else "strength λ"
-    panel = coefficients(
-        sweep.values,
-        sweep.weights,
-        [f"w{subscript(1)}", f"w{subscript(2)}"] if is_brief else sweep.problem.feature_names,
-        scale="log" if sweep.is_log else "linear",
-        xlabel=label,
-    )
-
-    def cursor(value: float) -> list[Layer]:
-        weights = sweep.at(value).solution.params.weights
-        return [Rule(x=value, color="accent"), Dots(value, weights, color="accent", size=10, on_top=True)]
-
-    return panel.plus(Changing(cursor))
-
-
-def _headline(sweep: Sweep) -> str:
-    cause = "As the ball shrinks" if sweep.of_radius else "As λ grows"
-    freest, tightest = sorted(sweep.weights[[0, -1]], key=lambda weights: -np.abs(weights).sum())
-    alive = np.count_nonzero(sweep.weights, axis=1)
-    if np.any((alive > 0) & (alive < np.count_nonzero(freest))):
-        return f"{cause}, weights reach exactly zero in turn"
-    if np.count_nonzero(tightest) < np.count_nonzero(freest):
-        return f"{cause}, the weights shrink to zero"
-    return f"{cause}, the weights' norm shrinks, but no weight is removed"
-
-
-def _caption(sweep: Sweep, with_penalized: bool) -> str:
-    parts = [
-        wording.with_symbol(sweep.problem),
-        sweep.problem.describe_data(),
-        sweep.reference.slice.hidden_note,
-        "the ball is a cross-section"
-        * (sweep.reference.shows_ball and not sweep.reference.slice.is_complete),
-    ]
-    levels = " Contours: fixed heights above the minimum." if with_penalized else ""
-    parts.append(f"{sweep.symbol} from {number(sweep.first)} to {number(sweep.last)}")
-    return f"{'; '.join(filter(None, parts))}.{levels}"
+def with_scaled_penalty(grid: Surface, factor: float) -> Surface:
+    """The same grid at `factor` times the strength, without computing the loss again."""
+    with np.errstate(invalid="ignore"):  # where the loss is infinite
+        return dataclasses.replace(grid, values=grid.loss + (grid.values - grid.loss) * factor)

@@ -27,7 +27,7 @@ EPOCH_MARKS = 30  # the corners of the bold line, where whole epochs would be to
 EARLY_MARKS = np.array(
     [0.03, 0.07, 0.14, 0.25, 0.4, 0.65]
 )  # of the first epoch, where most of the way is made
-_SYMBOLS = {"seed": "seed", "learning_rate": "η =", "strength": "λ ="}
+_RUN_NAMES = {"seed": "seed {}", "learning_rate": "η = {:.3g}", "strength": "λ = {:.3g}"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,8 @@ class Track:
     def label(self) -> str:
         rows = self.section.problem.rows
         tells_size = "batch" in self.name or "stochastic" in self.name
-        if rows and tells_size and not any(map(str.isdigit, self.name)):
+        is_known = self.path.method != "recorded"  # checkpoints do not say what their batches were
+        if rows and tells_size and is_known and not any(map(str.isdigit, self.name)):
             return f"{self.name} ({self.path.batch_size or rows:,})"
         return self.name
 
@@ -136,7 +137,7 @@ def named_paths(paths: Any) -> dict[str, Trajectory]:
         raise TypeError(f"each path must be a Trajectory, as descend gives; got {type(wrong[0]).__name__}")
     names = [str(name) for name in paths] if isinstance(paths, Mapping) else [_kind(run) for run in runs]
     if isinstance(paths, Runs) and "start" not in paths.axes:
-        axes = [[f"{_SYMBOLS[axis]} {value:.3g}" for value in values] for axis, values in paths.axes.items()]
+        axes = [map(_RUN_NAMES[axis].format, values) for axis, values in paths.axes.items()]
         names = [", ".join(combination) for combination in itertools.product(*axes)]
     if len(set(names)) < len(names):
         names = [f"path {index + 1}" for index in range(len(runs))]

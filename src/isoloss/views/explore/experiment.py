@@ -21,6 +21,7 @@ from isoloss.views.explore import knobs
 from isoloss.views.explore.knobs import OWN, Regularizers, Settings
 from isoloss.views.landscape import COARSEST, MOVING_FINEST, NETWORK_COARSEST, Landscape
 from isoloss.views.panels.contours import joint_window
+from isoloss.views.sweep import following, with_scaled_penalty
 from isoloss.views.tracks import make_tracks
 
 PATH_NAME = "descent"
@@ -55,14 +56,16 @@ class Experiment:
         self.regularizers = Regularizers(problem)
         section = Slice(problem, plane)
         self.is_linear = isinstance(problem, LinearProblem)
-        self._axes = section.weight_indices
+        self._first_plane = section.plane
         # Weights that are held at the solution move with it, and the whole surface with them.
         self.plane_follows = (
             self.is_linear
             and not section.is_complete
             and section.plane.is_at_solution
-            and None not in self._axes
+            and None not in section.weight_indices
         )
+        if plane is not None and not self.plane_follows and not section.is_complete:
+            self.plane = dataclasses.replace(plane, is_at_solution=False)  # it will not be, once λ moves
         self.landscape = functools.lru_cache(REMEMBERED)(self._landscape)
         self.outcome = functools.lru_cache(4)(self._outcome)
         self.chosen_rate = rate
@@ -145,8 +148,8 @@ class Experiment:
     def _landscape(self, penalty: str, strength: float | None) -> Landscape:
         problem, plane = self.regularizers.problem_at(penalty, strength), self.plane
         solution = solve(problem) if self.is_linear else None
-        if self.plane_follows:
-            plane = Plane.of(problem, *self._axes, params=solution)
+        if self.plane_follows and solution is not None:
+            plane = following(self._first_plane, solution)
         landscape = Landscape(problem, plane=plane, solution=solution)
         is_slow = self.plane_follows and not quadratic.is_squared(problem)
         most = (COARSEST + NETWORK_COARSEST) // 2 if is_slow else MOVING_FINEST * (1 if problem.rows else 2)
@@ -187,8 +190,7 @@ class Experiment:
         grid = self._unit_grids[key]
         if not is_scaled or strength is None or unit is None:
             return grid
-        with np.errstate(invalid="ignore"):  # where the loss is infinite
-            return dataclasses.replace(grid, values=grid.loss + (grid.values - grid.loss) * (strength / unit))
+        return with_scaled_penalty(grid, strength / unit)
 
     def _window(self) -> tuple[Limits, Limits]:
         """It stays still while the controls move, so it leaves room for a ball to appear and to grow."""

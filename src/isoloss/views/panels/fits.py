@@ -15,9 +15,11 @@ from isoloss.objective.problem import Problem
 from isoloss.results.solution import LinearParams
 from isoloss.views.landscape import Landscape
 from isoloss.views.tracks import MOST_NAMED_PATHS
+from isoloss.views.wording.labels import short
 
 MOST_DOTS = 1500  # an even sample stands for more rows
 CURVE_POINTS, BOUNDARY_POINTS = 160, 80
+LONGEST_CLASS = 12  # characters of a class's name on an axis
 BOUNDARY_TITLE = "Decision boundary"
 
 # Turns a model and the keywords of its line into a layer.
@@ -60,6 +62,8 @@ def scatter(landscape: Landscape) -> tuple[Panel, Callable[[Limits, Limits], Pai
         raise ValueError("the data panel needs a linear or logistic regression, got a user's own Problem")
     dataset = problem.dataset or Dataset(*problem.data)
     rows = np.unique(np.linspace(0, len(dataset.y) - 1, MOST_DOTS).astype(int))
+    if problem.is_classifier:  # the sample can miss a rare class
+        rows = np.union1d(rows, np.flatnonzero(~np.isin(dataset.y, dataset.y[rows]))[:MOST_DOTS])
     sample = dataset.take(rows)
     if not has_own_picture(problem):
         panel, painter = _against_prediction(landscape, problem, sample)
@@ -88,11 +92,9 @@ def _class_names(sample: Dataset) -> Sequence[str]:
 
 
 def _class_ticks(problem: LinearProblem, sample: Dataset) -> dict[float, str] | None:
-    return (
-        dict(zip((0.0, 1.0), (name[:12] for name in _class_names(sample)), strict=True))
-        if problem.is_classifier
-        else None
-    )
+    if not problem.is_classifier:
+        return None
+    return {float(index): short(name, LONGEST_CLASS) for index, name in enumerate(_class_names(sample))}
 
 
 def _dot_size(sample: Dataset) -> float:

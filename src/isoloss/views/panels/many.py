@@ -11,6 +11,7 @@ from isoloss.views.panels.contours import plane_panel
 
 MOST_BASINS = 5  # with "elsewhere", as many as the themes have colours for
 SAME_END = 0.02  # of the map's side: runs that end this close have found the same point
+UNEVEN = 1e-3  # of the map's side: starts may be this far off their grid, for rounding
 SMALLEST_BASIN = 0.01  # of all runs; fewer than this in one place are still on their way
 
 
@@ -24,15 +25,17 @@ def basins(landscape: Landscape, runs: Runs) -> Panel:
         raise ValueError(
             "basins need runs over a grid of starts alone: descend_many(starts=points[ny, nx, 2])"
         )
-    starts = runs.axes["start"]
+    starts = landscape.slice.coordinates(runs.assemble([leaf[:, :, 0] for leaf in runs.leaves]))
     ends = landscape.slice.coordinates(runs.final_params)
     ends = np.where(runs.diverged[..., None], np.nan, ends)
-    if starts[0, 0, 0] == starts[0, -1, 0]:  # made with indexing="ij"
+    if np.ptp(starts[0, :, 0]) < np.ptp(starts[:, 0, 0]):  # made with indexing="ij"
         starts, ends = starts.swapaxes(0, 1), ends.swapaxes(0, 1)
     x, y = (np.linspace(axis[0], axis[-1], len(axis)) for axis in (starts[0, :, 0], starts[:, 0, 1]))
     spans = np.array([np.ptp(x), np.ptp(y)])
-    if not spans.all() or np.any(np.abs(np.stack(np.meshgrid(x, y), -1) - starts) > 1e-5 * spans):
-        raise ValueError("basins need evenly spaced starts, as numpy.meshgrid gives of two numpy.linspace")
+    if not spans.all() or np.any(np.abs(np.stack(np.meshgrid(x, y), -1) - starts) > UNEVEN * spans):
+        raise ValueError(
+            "basins need evenly spaced starts on the drawn plane, as from numpy.meshgrid and numpy.linspace"
+        )
     labels, places = _gather(ends.reshape(-1, 2), spans * SAME_END)
     names = [
         f"to ({', '.join(map(number, place))})"

@@ -69,6 +69,8 @@ def _shrinkage(landscape: Landscape, problem: LinearProblem, brief: bool, with_b
     is_constant = np.ptp(problem.data.X[:, zeros], axis=0) == 0
     if len(zeros) == 1 and is_constant.all():
         return f"{short(problem.feature_names[zeros[0]])!r} is constant, so its weight is zero"
+    if len(zeros) > 1 and is_constant.all():
+        return f"{len(zeros)} features are constant, so their weights are zero"
     every = {1: "the weight", 2: "both weights"}.get(count, f"all {count} weights")
     if landscape.is_slack:
         return f"{subject} leaves the minimum where it is"

@@ -100,8 +100,10 @@ def surface_title(landscape: Landscape, with_ball: bool) -> str:
     return title
 
 
-def short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
+def short(name: str, longest: int = _LONGEST_NAME) -> str:
+    """Cut out the middle, since long names tend to differ at their ends."""
+    end = (longest - 2) // 3
+    return name if len(name) <= longest else f"{name[: longest - end - 1]}…{name[-end:]}"
 
 
 def capitalized(text: str) -> str:
