@@ -52,9 +52,8 @@ def write_mp4(path: PathLike, frames: Iterable[Frame | tuple], *, fps: float) ->
         av.open(str(scratch), "w", format="mp4", container_options={"movflags": "+faststart"}) as container,
     ):
         stream = container.add_stream("libx264", rate=rate, options=dict(X264_OPTIONS))
-        stream.width, stream.height = picture.frame.width, picture.frame.height
-        stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = picture.frame.width, picture.frame.height, "yuv420p"
         codec.thread_type, codec.thread_count = "FRAME", ENCODER_THREADS
         codec.colorspace, codec.color_range = BT601_MATRIX, LIMITED_RANGE
         codec.color_primaries, codec.color_trc = SRGB_PRIMARIES, SRGB_TRANSFER

@@ -15,9 +15,9 @@ from isoloss.objective.precision import precision_of
 from isoloss.objective.pytrees import is_numeric, is_traced
 
 _ADVICE = {
-    jax.errors.TracerArrayConversionError: "it passes parameters to NumPy or pandas; use jax.numpy and arrays",
+    jax.errors.TracerArrayConversionError: "it passes parameters to NumPy or pandas; use jax.numpy",
     jax.errors.TracerBoolConversionError: "it branches on a parameter with if, max or min; use jnp.where",
-    jax.errors.ConcretizationTypeError: "it makes a Python number of a parameter; use jax.numpy, not math or float",
+    jax.errors.ConcretizationTypeError: "it needs a Python number; use jax.numpy, not math or float",
 }
 
 
@@ -57,6 +57,6 @@ def _check_arguments(problem: Any) -> None:
         signature.bind(*expected)
     except TypeError:
         raise TypeError(
-            f"{'without' if problem.data is None else 'with'} data, loss_fn must take ({', '.join(expected)}), "
-            f"with all the parameters in the first argument; got a function of {signature}"
+            f"{'without' if problem.data is None else 'with'} data, loss_fn must take "
+            f"({', '.join(expected)}), with all the parameters in the first; got a function of {signature}"
         ) from None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def choose(
 def _keys(features: ColumnKey | Sequence[ColumnKey], names: list[str]) -> list[ColumnKey]:
     if isinstance(features, str):
         features = [features] if matching(features, names) else features.split(",")
-    keys = list(features) if np.iterable(features) else [features]
+    keys: list[Any] = list(features) if np.iterable(features) else [features]
     for index in range(len(keys) - 1, 0, -1):  # put together a name that was split at its own comma
         pair = keys[index - 1 : index + 1]
         if all(isinstance(key, str) for key in pair) and not all(matching(str(key), names) for key in pair):
@@ -82,7 +82,7 @@ def _keys(features: ColumnKey | Sequence[ColumnKey], names: list[str]) -> list[C
             keys[index - 1 : index + 1] = [name for name in joined if matching(name, names)][:1] or pair
     if not keys:
         raise ValueError("features must name at least one column, got none")
-    return keys  # type: ignore[return-value]
+    return keys
 
 
 def _index(key: ColumnKey, names: list[str]) -> int:
