@@ -1,6 +1,6 @@
 """Time isoloss beside the alternatives, and print the tables of docs/speed.md.
 
-    python scripts/benchmark.py                 everything, in about ten minutes
+    python scripts/benchmark.py                 everything, in about a quarter of an hour
     python scripts/benchmark.py gif growth      some rows or tables; --list names them
 
 Every measurement runs in a fresh process, so that a first call pays for its imports and compilation.

@@ -53,10 +53,15 @@ GROWTH = {
 }
 
 
+def measure_growth(name):
+    works = [GROWTH[name](times) for times in (1, 10)]
+    return [time_side(lambda _, work=work: work(), 3)[2] for work in works]
+
+
 @table("growth", "work", "warm", "ten times the size", "factor (at most 12)")
 def growth():
-    for name, make in GROWTH.items():
-        small, large = (time_side(lambda _, work=make(times): work(), 2)[2] for times in (1, 10))  # noqa: B008
+    for name in GROWTH:
+        small, large = call_fresh(measure_growth, name)
         yield [name, seconds(small), seconds(large), f"{large / small:.1f}"]
 
 

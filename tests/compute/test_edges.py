@@ -4,7 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-from known import correlated, table_t
+from known import correlated, sklearn_logistic, table_t
 from numpy.testing import assert_allclose
 
 import isoloss as iso
@@ -59,3 +59,13 @@ def test_a_bfloat16_model_descends():
     path = iso.descend(problem, optax.sgd(0.25), steps=6)
     assert path.values.astype(float).tolist() == [2 / 4**step for step in range(7)]
     assert not path.diverged
+
+
+def test_a_long_sorted_table_is_solved_in_blocks_to_scikit_learns_answer():
+    data = correlated(rows=40_000, features=8, classes=True)
+    # Sorted, and with a column that is constant within most blocks.
+    order = np.argsort(data.X[:, 0])
+    X, y = np.column_stack([data.X[order], np.arange(40_000) % 39_000 < 500]), data.y[order]
+    found = iso.solve(iso.logistic_regression(iso.Dataset(X, y), penalty=iso.L2(1e-4)))
+    oracle = sklearn_logistic(X, y, 1e-4, solver="newton-cholesky")
+    np.testing.assert_allclose(found.params.weights, oracle.coef_[0], atol=1e-9)

@@ -27,6 +27,8 @@ LEAST_DAMPING = 1e-6
 VANISHED = 1e-120
 
 Status = Literal["converged", "separable", "one class", "stalled"]
+# A long table is weighted and compressed this many cells at a time, while they are in the cache.
+BLOCK_CELLS = 2**17
 
 
 class Fit(NamedTuple):
@@ -188,9 +190,18 @@ def _minimum_of_model(
     center, rise = np.zeros(design.count), 0.0
     if design.has_intercept:
         center, rise = curvatures @ design.columns / curvatures.sum(), -slopes.sum() / curvatures.sum()
-    weighted = design.columns - center
-    weighted *= roots[:, None]
-    matrix, target = compress(weighted, (-slopes / curvatures - rise) * roots)
+    targets = (-slopes / curvatures - rise) * roots
+
+    def weighted(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        block = design.columns[rows] - center
+        block *= roots[rows, None]
+        return compress(block, targets[rows])
+
+    height = max(BLOCK_CELLS // max(design.count, 1), 50 * design.count)
+    blocks = [weighted(slice(first, first + height)) for first in range(0, design.rows, height)]
+    matrix, target = (
+        blocks[0] if len(blocks) == 1 else compress(*map(np.concatenate, zip(*blocks, strict=True)))
+    )
     found = _minimize_model(matrix, target + matrix @ at.weights, shrinkage, at, design.noise)
     level = at.level + rise - center @ (found.weights - at.weights)
     return Fit(found.weights, float(level), found.multiplier, "converged" if found.converged else "stalled")
