@@ -28,7 +28,7 @@ def calling(function, problem, **options):
 def table_reading(rows):
     from benchmarks.processes import write_table
 
-    return calling(iso.read_table, write_table("rows.csv", regression(rows, 4).dataset))
+    return calling(iso.read_table, write_table(f"{rows}.csv", regression(rows, 4).dataset))
 
 
 GROWTH = {
