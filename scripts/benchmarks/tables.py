@@ -1,13 +1,10 @@
 """Reading a large table."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 
 import isoloss as iso
 
-from .harness import Race, case
+from .harness import Race, case, scratch
 
 ROWS = 1_000_000
 NAMES = ["a", "b", "c", "d", "y"]
@@ -19,17 +16,14 @@ def race(spoil=lambda frame, random: None):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(ROWS, len(NAMES))).round(6), columns=NAMES)
     spoil(frame, random)
-    folder = tempfile.TemporaryDirectory()  # removed once the race is let go
-
-    def path():
-        return Path(folder.name) / "table.csv"
+    path = scratch("table.csv")
 
     def agree(ours, theirs):
         numbers = theirs.select_dtypes("number").dropna()
         np.testing.assert_allclose(np.column_stack([ours.X, ours.y]), numbers, rtol=1e-14)
 
-    frame.to_csv(path(), index=False)
-    return Race(lambda _: iso.read_table(path(), "y"), lambda _: pd.read_csv(path()), agree, their_rounds=5)
+    frame.to_csv(path, index=False)
+    return Race(lambda _: iso.read_table(path, "y"), lambda _: pd.read_csv(path), agree, their_rounds=5)
 
 
 def row(name, work):

@@ -206,9 +206,7 @@ def lesson(
     if data is not None:
         _spare_table(data, *(folder / f"{each}.txt" for each in ([name] if name else iso.lessons.NAMES)))
     style: dict[str, Any] = look.keywords() | {"seed": seed}
-    table = data and setup.load_data(
-        ProblemOptions(data, target, features, groups=groups, standardize=False), quiet=True
-    )
+    table = data and setup.load_data(ProblemOptions(data, target, features, groups=groups, standardize=False))
     setup.keep_compiled_code()
     if name is not None:
         print(*iso.lessons.build(name, table, **style).save(folder, frames=frames), sep="\n")

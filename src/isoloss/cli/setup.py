@@ -58,30 +58,32 @@ def keep_compiled_code() -> None:
             os.environ[name.upper()] = str(value)  # for the lesson pack's workers
 
 
-def load_data(options: ProblemOptions, quiet: bool = False) -> Any:
+def load_data(options: ProblemOptions) -> Any:
     data = iso.read_table(**options.reading()).polynomial(options.degree)
     data = data.standardized() if options.standardize else data
     for note in data.notes:
         notice(note)
-    if quiet:
-        return data
+    return data
+
+
+def _notice_units(data: Any) -> None:
     units = (
         "standardised: λ, t, the axes and J are in standardised units"
-        if options.standardize
+        if data.is_standardized
         else "in raw units"
     )
     count = len(data.feature_names)
-    sizes = [] if options.standardize else [size for size in data.X.std(axis=0) if size]
+    sizes = [] if data.is_standardized else [size for size in data.X.std(axis=0) if size]
     if sizes and max(sizes) > UNEVEN_SCALES * min(sizes):
         ratio = max(sizes) / min(sizes)
         units += f", whose scales differ {ratio:,.0f}-fold: expect a thin valley and slow descent"
     notice(f"{len(data.y):,} rows; {count:,} feature{'s' * (count > 1)}, {units}.")
-    return data
 
 
 def load_problem(options: ProblemOptions, *, choose_strength: bool = True) -> Any:
     strength = _checked_strength(options)
     data = load_data(options)
+    _notice_units(data)
     keep_compiled_code()
     if options.device is not None:
         use_device(options.device)

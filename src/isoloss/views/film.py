@@ -110,13 +110,16 @@ class Film:
                     samples.append(camera.pixels.copy())
                 write_gif(destination, frames(), fps=self.fps, samples=samples)
             else:
-                self._write_page(destination, [time for time, _ in schedule], frames())
+                self._write_page(destination, schedule, frames())
 
-    def _write_page(self, destination: Path, times: list[float], frames: Iterator[Frame]) -> None:
+    def _write_page(
+        self, destination: Path, schedule: list[tuple[float, int]], frames: Iterator[Frame]
+    ) -> None:
         from isoloss.export.page import Control, State, write_page
 
         slide, label = self.slide, self.clock.label or "{:.3g}".format
-        moving_frames = sum(repeats for _, repeats in self.schedule()[1:-1]) + 2
+        times = [time for time, _ in schedule]
+        moving_frames = sum(repeats for _, repeats in schedule[1:-1]) + 2
         states = (
             State(frame.pixels, slide.numbers_at(time), f"{slide.description()} Now at {label(time)}.")
             for time, frame in zip(times, frames, strict=True)

@@ -8,9 +8,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from isoloss import checks, limits
-from isoloss.compute.solvers import solve
+from isoloss import checks
 from isoloss.compute.surfaces import Plane, Slice
+from isoloss.compute.surfaces.grids import checked_resolution
+from isoloss.compute.vectors import parameter_count
 from isoloss.draw import Clock, number
 from isoloss.draw.motion import position_at
 from isoloss.draw.ticks import Limits
@@ -51,13 +52,7 @@ class Landscape:
         self.xlim = None if xlim is None else checks.interval("xlim", xlim)
         self.ylim = None if ylim is None else checks.interval("ylim", ylim)
         self.resolution = self._affordable_resolution() if resolution is None else resolution
-        for side in np.ravel(np.array(self.resolution, object)):
-            checks.whole_number("resolution", side, least=2)
-        checks.within_limit(
-            "the number of grid cells",
-            np.prod(np.broadcast_to(self.resolution, 2), dtype=object),
-            limits.GRID_CELLS,
-        )
+        checked_resolution(self.resolution)
         paths = named_paths(paths)
         # Checkpoints that came without epochs count their steps.
         has_epochs = not any(
@@ -65,15 +60,15 @@ class Landscape:
         )
         wants_epochs = checks.one_of("clock", clock, ("epochs", "updates")) == "epochs"
         self.by_epoch = wants_epochs and has_epochs and bool(problem.rows)
-        self._solution, self.hidden = solution, hidden
+        self.hidden = hidden
         self.slice = Slice(problem, plane, hidden=hidden, solution=solution)
         self.tracks = make_tracks(self.slice, paths, self.by_epoch)
         self._surfaces: dict[tuple[float, ...], Surface] = {}
 
-    @cached_property
+    @property
     def solution(self) -> Solution:
         """The optimum of the whole problem, which need not lie on the plane."""
-        return self._solution or solve(self.problem)
+        return self.slice.solution()
 
     @property
     def optimum(self) -> Solution:
@@ -168,7 +163,7 @@ class Landscape:
         if isinstance(problem, LinearProblem):
             cells = np.inf if problem.row_loss is losses.squared else LINEAR_WORK / (problem.rows or 1)
             return int(np.clip(np.sqrt(cells), COARSEST, FINEST))
-        size = sum(leaf.size for leaf in jax.tree.leaves(problem.params))
+        size = parameter_count(problem)
         cells = min(GENERAL_WORK / size, LINEAR_WORK / np.sqrt(size)) / (problem.rows or 1)
         return int(np.clip(np.sqrt(cells), NETWORK_COARSEST, FINEST if problem.rows else 2 * FINEST))
 

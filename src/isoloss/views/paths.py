@@ -21,9 +21,10 @@ def plot_path(
 ) -> Slide:
     """The weights against λ, beside the cross-validated loss. The problem's own strength is ignored."""
     scores = selection.cross_validate(problem, folds=folds, seed=seed)
-    knots = solvers.regularization_path(problem, scores.strengths).knots
-    strengths = np.union1d(scores.strengths, knots[knots > scores.strengths.min()])[::-1]
-    weights = solvers.regularization_path(problem, strengths).params.weights
+    path = solvers.regularization_path(problem, scores.strengths)
+    if len(knots := path.knots[path.knots > scores.strengths.min()]):
+        path = solvers.regularization_path(problem, np.union1d(scores.strengths, knots)[::-1])
+    strengths, weights = path.strengths, path.params.weights
     chosen = weights[np.argmin(np.abs(strengths - scores.best_strength))]
     kept, count = np.count_nonzero(chosen), len(chosen)
     headline = f"Cross-validation chooses λ = {number(scores.best_strength)}"

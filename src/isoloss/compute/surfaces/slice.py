@@ -136,11 +136,17 @@ class Slice:
             vectors.flatten(*vectors.stacked_like(self.problem, params, "params"))
         )
 
+    def solution(self) -> Solution:
+        """The optimum of the whole problem, which need not lie on the slice. It is solved once."""
+        if self._solution is None:
+            self._solution = solvers.solve(self.problem)
+        return self._solution
+
     def minimum(self, free: bool = False) -> Solution:
         """The minimum on this slice, whose `params` is the point (x, y); if `free`, that of the bare loss."""
         free = bool(free) and (self.problem.penalty is not None or self.problem.constraint is not None)
         if free not in self._minima:
-            self._minima[free] = minimum.lowest_point(self._section, self._heights, self._solved, free)
+            self._minima[free] = minimum.lowest_point(self._section, self._heights, self.solution, free)
         return self._minima[free]
 
     def project(self, trajectory: Trajectory) -> projection.Projection:
@@ -171,18 +177,13 @@ class Slice:
     def _cross_section(self) -> CrossSection | None:
         return cross_section(self._section, self._heights, lambda: self.minimum().params)
 
-    def _solved(self) -> Solution:
-        if self._solution is None:
-            self._solution = solvers.solve(self.problem)
-        return self._solution
-
     def _default_plane(self, hidden: str | None) -> Plane:
         problem = self.problem
         holds_some = isinstance(problem, LinearProblem) and (
             (hidden is None and problem.params.weights.size > 2)
             or (hidden == "frozen" and vectors.parameter_count(problem) > 2)
         )
-        return Plane.default(problem, params=self._solved() if holds_some else problem.params)
+        return Plane.default(problem, params=self.solution() if holds_some else problem.params)
 
 
 def surface(
